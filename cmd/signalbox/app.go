@@ -23,6 +23,7 @@ import (
 	"signalbox/core/journal"
 	"signalbox/core/notify"
 	"signalbox/proxy"
+	"signalbox/proxy/control"
 	"signalbox/proxy/exchange"
 )
 
@@ -87,16 +88,15 @@ func startOn(site *site, settings config.Config, out outputs) (a *app, err error
 
 // route puts the settings' routes in place. Requests under way finish on the old ones.
 func (a *app) route(settings config.Config) {
-	limits, keys := settings.Limits, exchange.Keys{}
+	limits := exchange.Limits{Body: settings.Limits.Body, JSONDepth: settings.Limits.JSONDepth, HeartbeatAfter: settings.HeartbeatAfter, Stall: settings.Limits.Silence, Keys: exchange.Keys{}}
 	for _, key := range settings.Keys {
-		keys.Add(key.Secret, key.Key)
+		limits.Keys.Add(key.Secret, key.Key)
 	}
 	a.routes.Store(new(proxy.New(proxy.Options{
 		Engine:         a.engine,
-		Limits:         exchange.Limits{Body: limits.Body, JSONDepth: limits.JSONDepth, HeartbeatAfter: settings.HeartbeatAfter, Stall: limits.Silence, Keys: keys},
-		ControlTokens:  []core.Secret{a.token, settings.ControlKey},
+		Limits:         limits,
+		Control:        control.API{Engine: a.engine, Limits: limits, Tokens: []core.Secret{a.token, settings.ControlKey}, Stopping: a.stopping}.Handler(),
 		Metrics:        a.metrics,
-		Stopping:       a.stopping,
 		Instance:       a.instance,
 		AnyAddress:     settings.BeyondLoopback(),
 		AllowedHosts:   settings.AllowedHosts,

@@ -16,9 +16,6 @@ import (
 	"signalbox/proxy/openai"
 )
 
-// Prefix starts every route of the control API.
-const Prefix = "/signalbox/v1/"
-
 // An API holds the handlers.
 type API struct {
 	Engine *engine.Engine
@@ -28,8 +25,8 @@ type API struct {
 	Stopping <-chan struct{}
 }
 
-// Authorize reports whether the request bears a control token, and answers it if not.
-func (a API) Authorize(w http.ResponseWriter, r *http.Request) bool {
+// authorize reports whether the request bears a control token, and answers it if not.
+func (a API) authorize(w http.ResponseWriter, r *http.Request) bool {
 	given := exchange.Bearer(r)
 	for _, token := range a.Tokens {
 		if given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(token.Reveal())) == 1 {

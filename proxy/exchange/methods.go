@@ -1,0 +1,33 @@
+package exchange
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"signalbox/core"
+)
+
+// A Refuser answers with an error in one dialect's envelope.
+type Refuser func(http.ResponseWriter, *core.Error)
+
+// Methods holds a route's handler for each method.
+type Methods map[string]http.HandlerFunc
+
+// Or serves the methods, and refuses any other. The mux could, but not in the dialect's envelope.
+func (m Methods) Or(refuse Refuser) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		method := r.Method
+		if method == http.MethodHead {
+			method = http.MethodGet
+		}
+		if handle := m[method]; handle != nil {
+			handle(w, r)
+			return
+		}
+		allowed := strings.Join(slices.Sorted(maps.Keys(m)), ", ")
+		w.Header().Set("Allow", allowed)
+		refuse(w, core.Errorf(core.CodeWrongMethod, "This route takes %s.", allowed))
+	}
+}
