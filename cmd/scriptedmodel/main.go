@@ -13,7 +13,7 @@ func main() {
 	dir := flag.String("out", "models", "directory to write to")
 	flag.Parse()
 	log.SetFlags(0)
-	if _, err := scripted.Write(*dir); err != nil {
+	if err := scripted.Write(*dir, scripted.All()...); err != nil {
 		log.Fatal(err)
 	}
 }

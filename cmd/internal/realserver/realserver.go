@@ -53,22 +53,32 @@ func FreeAddress(t *testing.T) string {
 	return listener.Addr().String()
 }
 
-func writeModels(t *testing.T) (dir string, names []string) {
+func writeModels(t *testing.T, names ...string) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
-	names, err := scripted.Write(dir)
-	if err != nil {
+	if err := scripted.Write(dir, names...); err != nil {
 		t.Fatal(err)
 	}
-	return dir, names
+	return dir
 }
 
-// Ollama starts a daemon that holds every scripted model. With a cloud URL, that
-// stands in for every host beyond this machine; without one, the cloud is off.
-func Ollama(t *testing.T, cloud string) *Server {
+// Ollama starts a daemon that holds the usual scripted models, and any more that are named. With
+// a cloud URL, that stands in for every host beyond this machine; without one, the cloud is off.
+func Ollama(t *testing.T, cloud string, more ...string) *Server {
+	t.Helper()
+	return ollama(t, cloud, append(scripted.Usual(), more...))
+}
+
+// OllamaWith starts a daemon that holds only the named scripted models.
+func OllamaWith(t *testing.T, names ...string) *Server {
+	t.Helper()
+	return ollama(t, "", names)
+}
+
+func ollama(t *testing.T, cloud string, names []string) *Server {
 	t.Helper()
 	program, address := Program(t, "ollama"), FreeAddress(t)
-	dir, names := writeModels(t)
+	dir := writeModels(t, names...)
 	env := []string{"HOME=" + dir, "OLLAMA_HOST=" + address, "OLLAMA_MODELS=" + filepath.Join(dir, "store"), "OLLAMA_NO_CLOUD=1"}
 	if cloud != "" {
 		env = append(env[:3], "OLLAMA_CLOUD_BASE_URL="+cloud, "HTTPS_PROXY="+cloud, "OLLAMA_REMOTES=127.0.0.1")
@@ -88,11 +98,11 @@ func Ollama(t *testing.T, cloud string) *Server {
 	return server
 }
 
-// Llama starts a llama-server with one scripted model, under that model's name.
+// Llama starts a llama-server with one scripted model, under that model's name, and with any more flags.
 func Llama(t *testing.T, model string, args ...string) *Server {
 	t.Helper()
 	program, address := Program(t, "llama-server"), FreeAddress(t)
-	dir, _ := writeModels(t)
+	dir := writeModels(t, model)
 	host, port, _ := net.SplitHostPort(address)
 	args = append([]string{"-m", filepath.Join(dir, model+".gguf"), "--alias", model, "--host", host, "--port", port, "--offline", "-t", "1"}, args...)
 	server := &Server{URL: "http://" + address, t: t, health: "/health", command: func() *exec.Cmd {

@@ -7,6 +7,7 @@
 package scripted
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,41 +27,24 @@ const (
 	toolResultCue = ':'
 )
 
-// A model's scripts are lists of tokens. Within one model no token may repeat.
-type model struct {
-	name      string
-	reply     []string
-	afterTool []string // reply to a tool result; setting it enables tools
-	loops     bool     // start reply again instead of ending
-	thinks    bool
-	embeds    bool
-}
+// The marks around the parts of a fill-in-the-middle prompt, which ends with the last.
+const fimPrefix, fimSuffix, fimMiddle = "<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"
 
-var models = []model{
-	{name: "talker", reply: []string{"Hello", " from", " a", " scripted", " model:", " café,", " 世界", " 🌍."}},
-	{
-		name:      "caller",
-		reply:     []string{"<tool_call>", "\n{\"name\": ", `"get_weather"`, `, "arguments": `, `{"city": `, `"Par`, `is"}`, "}\n", "</tool_call>"},
-		afterTool: []string{"It is", " sunny", " in", " Paris."},
-	},
-	{name: "thinker", thinks: true, reply: []string{"<think>", "Six", " times", " seven.", "</think>", "The", " answer", " is", " 42."}},
-	{name: "endless", loops: true, reply: []string{"tick ", "tock "}},
-	{name: "stutterer", loops: true, reply: []string{"again "}}, // trips Ollama's repeat guard mid-stream
-	{name: "embedder", embeds: true},
-}
-
-// Write puts NAME.gguf and NAME.Modelfile for every model in dir, and returns the names.
-func Write(dir string) (names []string, err error) {
+// Write puts NAME.gguf and NAME.Modelfile in dir, for each of the named models.
+func Write(dir string, names ...string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
+		return err
 	}
-	for _, m := range models {
-		if err := m.write(dir); err != nil {
-			return nil, fmt.Errorf("%s: %w", m.name, err)
+	for _, name := range names {
+		at := slices.IndexFunc(models, func(m model) bool { return m.name == name })
+		if at < 0 {
+			return fmt.Errorf("no scripted model is named %q", name)
 		}
-		names = append(names, m.name)
+		if err := models[at].write(dir); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
 	}
-	return names, nil
+	return nil
 }
 
 func (m model) write(dir string) error {
@@ -127,6 +111,11 @@ func (m model) compile() (*network, error) {
 	if m.afterTool != nil {
 		n.addScript(n.addState(firstByteID+toolResultCue), m.afterTool)
 	}
+	if m.infill != nil {
+		n.addToken(fimPrefix, kindControl)
+		n.addToken(fimSuffix, kindControl)
+		n.addScript(n.addState(n.addToken(fimMiddle, kindControl)), m.infill)
+	}
 	if m.embeds { // mean pooling then yields a histogram of the input's bytes
 		for id := range n.stateOf {
 			n.stateOf[id] = id % width
@@ -161,8 +150,11 @@ func (m model) modelfile() string {
 			"\n</tool_call>{{ end }}{{ end }}"
 		cue = "{{ if eq $role `tool` }}" + string(toolResultCue) + "{{ end }}"
 	}
-	return from + `TEMPLATE """` + tools + "{{ range .Messages }}[{{ .Role }}]\n" +
-		thinking + "{{ .Content }}" + calls + "\n{{ end }}[assistant]\n" + cue + "\"\"\"\n"
+	template := tools + "{{ range .Messages }}[{{ .Role }}]\n" + thinking + "{{ .Content }}" + calls + "\n{{ end }}[assistant]\n" + cue
+	if m.infill != nil {
+		template = "{{ if .Suffix }}" + fimPrefix + "{{ .Prompt }}" + fimSuffix + "{{ .Suffix }}" + fimMiddle + "{{ else }}" + template + "{{ end }}"
+	}
+	return from + `TEMPLATE """` + template + `"""` + "\n"
 }
 
 // jinja is the same chat format for llama-server, which reads it from the GGUF.
@@ -186,7 +178,7 @@ func (m model) gguf(n *network) []byte {
 	f.set("general.architecture", "llama")
 	f.set("general.name", m.name)
 	f.set("general.file_type", uint32(0)) // all F32
-	f.set("llama.context_length", uint32(contextLength))
+	f.set("llama.context_length", uint32(cmp.Or(m.window, contextLength)))
 	f.set("llama.embedding_length", uint32(width))
 	f.set("llama.feed_forward_length", uint32(width))
 	f.set("llama.block_count", uint32(1))
@@ -201,6 +193,11 @@ func (m model) gguf(n *network) []byte {
 	f.set("tokenizer.ggml.bos_token_id", uint32(bosID))
 	f.set("tokenizer.ggml.eos_token_id", uint32(eosID))
 	f.set("tokenizer.ggml.add_space_prefix", false)
+	if m.infill != nil {
+		f.set("tokenizer.ggml.fim_pre_token_id", uint32(slices.Index(n.tokens, fimPrefix)))
+		f.set("tokenizer.ggml.fim_suf_token_id", uint32(slices.Index(n.tokens, fimSuffix)))
+		f.set("tokenizer.ggml.fim_mid_token_id", uint32(slices.Index(n.tokens, fimMiddle)))
+	}
 	if m.embeds {
 		f.set("llama.pooling_type", uint32(1)) // mean; its presence marks an embedding model
 	} else {
