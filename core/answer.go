@@ -3,6 +3,7 @@ package core
 import (
 	"bytes"
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -10,9 +11,13 @@ import (
 type Answer struct {
 	Text, Reasoning, Refusal Text
 
+	Thoughts []Thought
 	Calls    []ToolCall
 	Extra    []Field
 	Logprobs JSON
+	Vectors  []Vector
+
+	signed int // how much of Reasoning is in Thoughts
 }
 
 // Add appends an event. A call's events must follow the one that opens it.
@@ -36,23 +41,55 @@ func (a *Answer) Add(event Event) (err error) {
 		a.Extra, err = addField(a.Extra, event)
 	case EventLogprobs:
 		a.Logprobs = extend(a.Logprobs, event.Data)
+	case EventSignature, EventSealed:
+		a.Thoughts = append(a.Thoughts, Thought{
+			Text: a.Reasoning[a.signed:], Signature: bytes.Clone(event.Data), Sealed: event.Kind == EventSealed, Place: min(len(a.Text), 1) + len(a.Calls),
+		})
+		a.signed = len(a.Reasoning)
+	case EventVector:
+		a.Vectors = append(a.Vectors, make([]Vector, max(event.Call+1-len(a.Vectors), 0))...)
+		a.Vectors[event.Call] = bytes.Clone(event.Data)
 	}
 	return err
 }
 
 // Events yields the answer as a stream would have.
 func (a *Answer) Events() iter.Seq[Event] {
-	events := []Event{{Kind: EventReasoning, Data: a.Reasoning}, {Kind: EventText, Data: a.Text}, {Kind: EventRefusal, Data: a.Refusal}, {Kind: EventLogprobs, Data: a.Logprobs}}
-	for number, call := range a.Calls {
-		events = append(events, Event{EventCall, number, call.ID.String(), call.Name}, Event{Kind: EventArguments, Call: number, Data: call.Arguments})
-		for _, field := range call.Extra {
-			events = append(events, Event{EventCallExtra, number, field.Name, field.Value})
+	return func(yield func(Event) bool) {
+		wanted, thoughts := true, a.Thoughts
+		emit := func(kind EventKind, call int, key string, data []byte) {
+			wanted = wanted && (len(data) == 0 || yield(Event{kind, call, key, data}))
+		}
+		thinkUpTo := func(place int) {
+			for ; len(thoughts) > 0 && thoughts[0].Place <= place; thoughts = thoughts[1:] {
+				if emit(EventReasoning, 0, "", thoughts[0].Text); thoughts[0].Sealed {
+					emit(EventSealed, 0, "", thoughts[0].Signature)
+				} else {
+					emit(EventSignature, 0, "", thoughts[0].Signature)
+				}
+			}
+		}
+		thinkUpTo(0)
+		emit(EventReasoning, 0, "", a.Reasoning[a.signed:])
+		emit(EventText, 0, "", a.Text)
+		emit(EventRefusal, 0, "", a.Refusal)
+		emit(EventLogprobs, 0, "", a.Logprobs)
+		for number, call := range a.Calls {
+			thinkUpTo(min(len(a.Text), 1) + number)
+			emit(EventCall, number, call.ID.String(), call.Name)
+			emit(EventArguments, number, "", call.Arguments)
+			for _, field := range call.Extra {
+				emit(EventCallExtra, number, field.Name, field.Value)
+			}
+		}
+		thinkUpTo(math.MaxInt)
+		for _, field := range a.Extra {
+			emit(EventExtra, 0, field.Name, field.Value)
+		}
+		for number, vector := range a.Vectors {
+			emit(EventVector, number, "", vector)
 		}
 	}
-	for _, field := range a.Extra {
-		events = append(events, Event{Kind: EventExtra, Key: field.Name, Data: field.Value})
-	}
-	return slices.Values(slices.DeleteFunc(events, func(event Event) bool { return len(event.Data) == 0 }))
 }
 
 // Size is about how much memory the answer holds.

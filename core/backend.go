@@ -44,6 +44,7 @@ type Driver interface {
 type Target struct {
 	Model  Model
 	Fields FieldRules
+	Task   Task
 	Stream bool
 	Window int // the context size to ask for; 0 leaves it to the server
 	Via    []string

@@ -29,6 +29,7 @@ type Decision struct {
 	Policy         Policy      `json:"policy"`
 	RequestedModel string      `json:"requested_model"`
 	Client         string      `json:"client,omitempty"`
+	Dialect        Dialect     `json:"api,omitempty"`
 	Key            string      `json:"key,omitempty"` // its name
 	Stream         bool        `json:"stream,omitempty"`
 	Status         Status      `json:"status"`

@@ -18,6 +18,9 @@ const (
 	EventCallExtra // Data is the JSON of the call's member named Key
 	EventExtra     // Data is the JSON of the message's member named Key
 	EventLogprobs  // Data is a JSON array with an entry for each token
+	EventSignature // Data signs the reasoning since the last signature
+	EventSealed    // Data is reasoning that only its provider can read
+	EventVector    // Data is the Vector of input number Call
 )
 
 // An Event is one piece of an answer. Data may point into a read buffer, so it
@@ -69,13 +72,17 @@ type Usage struct {
 	OutputTokens    int `json:"output_tokens"`
 	CachedTokens    int `json:"cached_tokens,omitempty"`    // part of the input
 	ReasoningTokens int `json:"reasoning_tokens,omitempty"` // part of the output
+	// CacheWrites is the part of the input that a hosted provider has cached, at a surcharge.
+	CacheWrites int `json:"cache_write_tokens,omitempty"`
 }
 
 // A Result closes an answer that arrived whole.
 type Result struct {
-	Finish Finish
-	Usage  *Usage // nil if the provider did not say
-	Billed *Nanos // what the provider says that it cost
+	Finish    Finish
+	StopText  Text   // the stop sequence that ended it, if the provider says
+	Usage     *Usage // nil if the provider did not say
+	Billed    *Nanos // what the provider says that it cost
+	Surcharge int    // for cache writes, as so many more tokens of input
 
 	// The provider's own timings; zero if it did not say.
 	Load, Prompt, Answer time.Duration

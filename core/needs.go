@@ -22,15 +22,17 @@ const (
 // Needs is all that routing knows of a request. It holds no content, so the
 // journal keeps it to preview another policy.
 type Needs struct {
+	Task         Task
 	Model        string
 	Policies     []Policy
 	Key          *Key
 	Logprobs     bool
 	Capabilities Capabilities
 	Media        []string // FieldImageLink, FieldAudio, FieldFile
-	Fields       []string // the names of Request.Extra
-	PromptTokens int      // an estimate
-	MaxTokens    int
+	Fields       []Field  // those of Request.Extra that bind, without their values
+	// Estimates: of all that is sent, and of what the context window must hold at once. They differ for embeddings.
+	InputTokens, PromptTokens int
+	MaxTokens                 int
 
 	// Conversation is a keyed hash of the history's opening, which later turns share.
 	Conversation uint64
@@ -39,20 +41,27 @@ type Needs struct {
 
 // Needs sums the request up for routing.
 func (r *Request) Needs(caller Caller, seed maphash.Seed) Needs {
-	needs := Needs{Model: r.Model, Policies: caller.Policies, Key: caller.Key, Logprobs: r.Sampling.Logprobs, Capabilities: CanChat, MaxTokens: r.Sampling.MaxTokens}
-	if len(r.Tools) > 0 {
-		needs.Capabilities |= CanUseTools
-	}
-	if r.Format.Kind != FormatText {
-		needs.Capabilities |= CanFollowSchema
+	needs := Needs{
+		Task: r.Task, Model: r.Model, Policies: caller.Policies, Key: caller.Key,
+		Logprobs: r.Sampling.Logprobs, Capabilities: r.capabilities(), MaxTokens: r.Sampling.MaxTokens,
 	}
 	for _, field := range r.Extra {
-		needs.Fields = append(needs.Fields, field.Name)
+		if field.Weight == FieldBinds {
+			needs.Fields = append(needs.Fields, Field{Name: field.Name, Dialect: field.Dialect})
+		}
+	}
+	if r.Task == TaskEmbed {
+		for _, input := range r.Inputs() {
+			tokens := plainSize(input.Data)/bytesPerToken + 1
+			needs.InputTokens, needs.PromptTokens = needs.InputTokens+tokens, max(needs.PromptTokens, tokens)
+		}
+		needs.MaxTokens = 1 // no room is kept for an answer
+		return needs
 	}
 
 	var opening maphash.Hash
 	opening.SetSeed(seed)
-	size := 0
+	size := plainSize(r.Suffix)
 	for i := range r.Messages {
 		message := &r.Messages[i]
 		needs.Continues = needs.Continues || message.Role == RoleAssistant
@@ -70,8 +79,34 @@ func (r *Request) Needs(caller Caller, seed maphash.Seed) Needs {
 	for _, tool := range r.Tools {
 		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
 	}
-	needs.PromptTokens, needs.Conversation = size/bytesPerToken, opening.Sum64()
+	needs.InputTokens, needs.PromptTokens, needs.Conversation = size/bytesPerToken, size/bytesPerToken, opening.Sum64()
 	return needs
+}
+
+// Capability is the one without which a model is of no use for the task.
+func (t Task) Capability() Capabilities {
+	if t == TaskEmbed {
+		return CanEmbed
+	}
+	return CanChat
+}
+
+// capabilities are those that the request calls for, apart from its content.
+func (r *Request) capabilities() Capabilities {
+	needed := r.Task.Capability()
+	if len(r.Tools) > 0 {
+		needed |= CanUseTools
+	}
+	if r.Format.Kind != FormatText {
+		needed |= CanFollowSchema
+	}
+	if r.Resolve == EffortNeeded && r.Effort != EffortNone {
+		needed |= CanThink
+	}
+	if len(r.Suffix) > 0 {
+		needed |= CanFill
+	}
+	return needed
 }
 
 // addPart notes what the part calls for, and returns its weight in bytes of text.

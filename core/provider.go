@@ -83,20 +83,6 @@ type Latency struct {
 	P95    int64   `json:"p95_ms"`
 }
 
-// FieldRules say what a provider does with the fields that not all providers honour.
-type FieldRules struct {
-	Media    []string // the kinds of Needs.Media that it takes
-	Honoured []string
-	PassAll  bool     // it receives every unknown field
-	Lacks    []string // standard fields that this provider rejects
-	Ignored  []string // left out and disclosed, whatever else holds
-}
-
-// Sends reports whether the field reaches the provider.
-func (f FieldRules) Sends(name string) bool {
-	return (f.PassAll || slices.Contains(f.Honoured, name)) && !slices.Contains(f.Ignored, name) && !slices.Contains(f.Lacks, name)
-}
-
 // A Model is one model on one provider.
 type Model struct {
 	ID           string       `json:"id"`
@@ -182,8 +168,9 @@ const (
 	CanThink
 	CanFollowSchema
 	CanEmbed
+	CanFill // the gap between a prompt and a suffix
 
-	AllCapabilities = CanEmbed<<1 - 1
+	AllCapabilities = CanFill<<1 - 1
 )
 
 // Has reports whether the set holds all of other.
@@ -192,7 +179,7 @@ func (c Capabilities) Has(other Capabilities) bool { return c&other == other }
 // Names lists the set's members.
 func (c Capabilities) Names() []string {
 	names := []string{}
-	for bit, name := range []string{"chat", "tools", "vision", "thinking", "structured_output", "embedding"} {
+	for bit, name := range []string{"chat", "tools", "vision", "thinking", "structured_output", "embedding", "infill"} {
 		if c.Has(1 << bit) {
 			names = append(names, name)
 		}
@@ -220,5 +207,6 @@ func (c *Capabilities) UnmarshalJSON(data []byte) error {
 type Offer struct {
 	Name     string
 	Provider string // empty for auto and aliases
-	Model    *Model // a copy; nil for auto and aliases
+	// Model is a copy. For auto and aliases it has no ID, and holds the most that their models can do.
+	Model Model
 }

@@ -4,7 +4,6 @@
 package core
 
 import (
-	"slices"
 	"strings"
 	"time"
 )
@@ -12,21 +11,38 @@ import (
 // Auto is the model name that leaves the choice to Signalbox.
 const Auto = "auto"
 
-// A Request is one chat turn. Its Text, JSON and Number values are slices of
-// the body that the client sent, so it is read-only once built.
+// A Task is what a request asks of a model.
+type Task uint8
+
+// The tasks. For all but chat, the request has one message, whose parts are its inputs.
+const (
+	TaskChat     Task = iota
+	TaskComplete      // go on with one text, under no chat template
+	TaskEmbed
+)
+
+// A Request is one call on a model. Its Text, JSON and Number values are slices
+// of the body that the client sent, so it is read-only once built.
 type Request struct {
+	Task     Task
 	Model    string
 	Stream   bool
 	Messages []Message
+
+	Suffix     Text // for TaskComplete: what follows the gap to fill
+	Dimensions int  // for TaskEmbed; 0 leaves it to the model
 
 	Tools      []Tool // only those that the model may call
 	ToolChoice ToolChoice
 	// ToolsWithheld means that the client forbade some of its tools, which the model may know from the history.
 	ToolsWithheld bool
 	Calls         Calls
+	// WholeCalls means that the client takes each call in one piece, with a JSON object for its arguments.
+	WholeCalls bool
 
 	Format   Format
 	Effort   Effort
+	Resolve  Resolve
 	Sampling Sampling
 	NoStore  bool // the client asked that a hosted provider keep no copy
 
@@ -39,60 +55,14 @@ type Caller struct {
 	RequestID string
 	Arrived   time.Time
 	Client    string
-	Key       *Key // nil if the config has no keys
+	Dialect   Dialect
+	// Session is the id under which an agent sends all turns of a conversation. It is never recorded.
+	Session string
+	Key     *Key // nil if the config has no keys
 	// NoCache asks for a fresh answer, and NoStore that it not be cached.
 	NoCache, NoStore bool
 	Policies         []Policy // these tighten the policy in force
 	Via              []string // the instances of Signalbox that the request has passed
-}
-
-// Role says who wrote a message.
-type Role string
-
-// The roles. A dialect's "developer" is RoleSystem.
-const (
-	RoleSystem    Role = "system"
-	RoleUser      Role = "user"
-	RoleAssistant Role = "assistant"
-	RoleTool      Role = "tool"
-)
-
-// A Message is one entry of the history.
-type Message struct {
-	Role      Role
-	Name      Text
-	Parts     []Part
-	Reasoning Text
-	Calls     []ToolCall
-	CallID    Text // for RoleTool: the call that this answers
-	Extra     []Field
-}
-
-// PartKind says what a Part holds.
-type PartKind uint8
-
-// The kinds of content.
-const (
-	PartText      PartKind = iota
-	PartImage              // Data is base64
-	PartImageLink          // Data is a URL, which Signalbox never fetches
-	PartAudio              // Data is base64
-	PartFile               // Data is a data URI
-)
-
-// A Part is one piece of a message's content.
-type Part struct {
-	Kind   PartKind
-	Data   Text
-	Media  Text // an image's media type, a sound's format or a file's name
-	Detail Text // how closely to look at an image
-}
-
-// A ToolCall is a call that the model made in an earlier turn.
-type ToolCall struct {
-	ID, Name  Text
-	Arguments Text // JSON, inside a string
-	Extra     []Field
 }
 
 // A Tool is a function that the model may call.
@@ -100,6 +70,7 @@ type Tool struct {
 	Name, Description Text
 	Parameters        JSON
 	Strict            bool // the arguments must match Parameters
+	Mark              JSON // as a Part's
 }
 
 // ToolChoice says whether the answer must call a tool.
@@ -151,6 +122,16 @@ func Efforts() []Effort {
 	return []Effort{EffortNone, "minimal", "low", "medium", "high", "xhigh", "max"}
 }
 
+// Resolve says how much the client minds about its Effort.
+type Resolve uint8
+
+// The degrees of resolve.
+const (
+	EffortAsked     Resolve = iota // any provider with such a setting is told
+	EffortPreferred                // the client says it of every model, so one that might refuse is not told
+	EffortNeeded                   // a model that cannot think is unfit
+)
+
 // Sampling holds the settings that every provider honours.
 type Sampling struct {
 	Temperature, TopP, PresencePenalty, FrequencyPenalty, Seed Number
@@ -162,16 +143,18 @@ type Sampling struct {
 	TopLogprobs    Number
 }
 
-// A Field is a JSON member that Signalbox carries without understanding it.
-type Field struct {
-	Name  string
-	Value JSON
+// Inputs are the texts of a request that is not a chat.
+func (r *Request) Inputs() []Part {
+	if r.Task == TaskChat {
+		return nil
+	}
+	return r.Messages[0].Parts
 }
 
 // Size is enough room for the request in most wire formats.
 func (r *Request) Size() int {
 	const framing = 96
-	size := 4*framing + len(r.Format.Schema)
+	size := 4*framing + len(r.Format.Schema) + len(r.Suffix)
 	for i := range r.Messages {
 		message := &r.Messages[i]
 		size += len(message.Reasoning) + 2*len(message.CallID)
@@ -188,44 +171,6 @@ func (r *Request) Size() int {
 	return size
 }
 
-// JoinedText is the message's text parts as paragraphs.
-func (m *Message) JoinedText() Text {
-	if len(m.Parts) == 1 && m.Parts[0].Kind == PartText {
-		return m.Parts[0].Data
-	}
-	var text Text
-	for _, part := range m.Parts {
-		if part.Kind != PartText {
-			continue
-		}
-		if len(text) > 0 {
-			text = append(text, `\n\n`...)
-		}
-		text = append(text, part.Data...)
-	}
-	return text
-}
-
-// WithOneSystemMessage returns the history with its opening system texts
-// joined, since many chat templates refuse a second one.
-func (r *Request) WithOneSystemMessage() []Message {
-	count := slices.IndexFunc(r.Messages, func(m Message) bool {
-		onlyText := len(m.Name)+len(m.Extra) == 0 && !slices.ContainsFunc(m.Parts, func(part Part) bool { return part.Kind != PartText })
-		return m.Role != RoleSystem || !onlyText
-	})
-	if count < 0 {
-		count = len(r.Messages)
-	}
-	if count < 2 {
-		return r.Messages
-	}
-	var all Message
-	for _, message := range r.Messages[:count] {
-		all.Parts = append(all.Parts, message.Parts...)
-	}
-	return slices.Concat([]Message{{Role: RoleSystem, Parts: []Part{{Data: all.JoinedText()}}}}, r.Messages[count:])
-}
-
 // Texts returns, decoded, every text that the request would carry to a provider, media apart.
 func (r *Request) Texts() [][]byte {
 	texts := [][]byte{r.Format.Schema}
@@ -239,7 +184,7 @@ func (r *Request) Texts() [][]byte {
 			}
 		}
 	}
-	add(r.Extra, r.Format.Name, r.Format.Description)
+	add(r.Extra, r.Suffix, r.Format.Name, r.Format.Description)
 	add(nil, r.Sampling.Stop...)
 	for _, message := range r.Messages {
 		add(message.Extra, message.Name, message.CallID, message.Reasoning)

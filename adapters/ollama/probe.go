@@ -218,6 +218,8 @@ func capabilities(reported []model.Capability) (all core.Capabilities) {
 			all |= core.CanThink
 		case model.CapabilityEmbedding:
 			all |= core.CanEmbed
+		case model.CapabilityInsert:
+			all |= core.CanFill
 		default:
 		}
 	}

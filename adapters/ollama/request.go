@@ -34,7 +34,7 @@ func (*driver) Encode(r *core.Request, to core.Target) (body []byte, ignored []s
 	}
 	// Left to itself, the daemon drops the start of an oversized prompt and says nothing.
 	e.Object("").String("model", name).Bool("stream", r.Stream).Bool("truncate", false).Bool("shift", false)
-	e.messages(r.WithOneSystemMessage())
+	e.messages(core.WithOneSystemMessage(core.WithTextResults(r.Messages)))
 	e.tools(r.Tools)
 	switch r.Format.Kind {
 	case core.FormatText:
@@ -164,11 +164,7 @@ func (e *encoder) options(r *core.Request, to core.Target) {
 		e.Int("num_predict", r.Sampling.MaxTokens)
 	}
 	chat.WriteSampling(e.Builder, r.Sampling)
-	for _, field := range r.Extra {
-		if !to.Fields.Sends(field.Name) {
-			e.ignored.Add(field.Name)
-			continue
-		}
+	for _, field := range to.Fields.Sift(r.Extra, "", &e.ignored) {
 		if value, _ := e.parser.Parse(field.Value); value.Kind() != rawjson.Number {
 			e.reject(field.Name, "%s must be a number", field.Name) // the daemon would answer 500
 		}

@@ -34,7 +34,14 @@ type Key struct {
 
 // A Digest stands for a whole request. It is keyed per process.
 type Digest struct {
-	sums          [2]uint64
+	sums [2]uint64
+
+	// What a chat body does not say.
+	dialect       core.Dialect
+	task          core.Task
+	effort        core.Effort
+	resolve       core.Resolve
+	dimensions    int
 	toolsWithheld bool
 }
 
@@ -76,10 +83,14 @@ func (c *Cache) Close() {
 
 // Digest sums up all of a request but whether it is streamed. It reads the request as a
 // server that takes everything would get it, so that no field can be overlooked.
-func (c *Cache) Digest(request core.Request) Digest {
+func (c *Cache) Digest(request core.Request, dialect core.Dialect) Digest {
 	request.Stream = false
-	body, _ := chat.EncodeRequest(&request, core.Target{Fields: core.FieldRules{PassAll: true}}, chat.Quirks{})
-	return Digest{[2]uint64{maphash.Bytes(c.seeds[0], body), maphash.Bytes(c.seeds[1], body)}, request.ToolsWithheld}
+	body, _ := chat.EncodeRequest(&request, core.Target{Fields: core.FieldRules{PassAll: true, Dialect: dialect}}, chat.Quirks{})
+	body = append(body, request.Suffix...)
+	return Digest{
+		[2]uint64{maphash.Bytes(c.seeds[0], body), maphash.Bytes(c.seeds[1], body)},
+		dialect, request.Task, request.Effort, request.Resolve, request.Dimensions, request.ToolsWithheld,
+	}
 }
 
 // Get returns an answer, or nil.

@@ -43,7 +43,7 @@ func (t *trip) attempt(ctx context.Context, choice core.Selection, atLeast int) 
 	var used exchanged
 	target := lease.Target
 	if err == nil {
-		target.Via, target.Stream = t.caller.Via, t.request.Stream
+		target.Via, target.Task, target.Stream = t.caller.Via, t.request.Task, t.request.Stream
 		if choice.Locality != core.Local {
 			target.Permit = func() error { return t.permit(choice, lease) }
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"signalbox/core"
+	"signalbox/core/wire/rawjson"
 )
 
 // maxCalls bounds the tool calls of one answer.
@@ -53,9 +54,12 @@ func (c *calls) checked() bool {
 		slices.ContainsFunc(c.request.Tools, func(tool core.Tool) bool { return tool.Strict })
 }
 
+// held reports whether the answer's calls are kept from the client until it ends.
+func (c *calls) held() bool { return c.request.WholeCalls || c.checked() }
+
 // awaitingCheck reports whether the client must not see the answer's next event yet.
 func (c *calls) awaitingCheck() bool {
-	return c.request.ToolChoice != core.ToolsOptional || len(c.opened) > 0 && c.checked()
+	return c.request.ToolChoice != core.ToolsOptional || len(c.opened) > 0 && c.held()
 }
 
 // missingArguments gives {} to each call that ended with none, since clients parse them.
@@ -79,6 +83,22 @@ func (c *calls) finish(reported core.Finish) core.Finish {
 	default:
 		return reported
 	}
+}
+
+// whole returns the calls that a client who takes only whole ones can be given. One
+// that the end of the answer cut off is left out, since it might pass for a shorter call.
+func (c *calls) whole(made []core.ToolCall, finish core.Finish) ([]core.ToolCall, error) {
+	at := slices.IndexFunc(made, func(call core.ToolCall) bool {
+		arguments, _ := (&rawjson.Parser{Lenient: true}).Parse([]byte(call.Arguments.String()))
+		return arguments.Kind() != rawjson.Object
+	})
+	switch {
+	case at < 0:
+		return made, nil
+	case finish != core.FinishStop && finish != core.FinishToolCalls:
+		return made[:at], nil
+	}
+	return nil, &core.Failure{Outcome: core.OutcomeToolCheck, Message: fmt.Sprintf("the model's arguments for the tool %q are not a JSON object", made[at].Name)}
 }
 
 // check holds the finished calls to the request. unchecked means that a strict

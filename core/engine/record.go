@@ -25,14 +25,14 @@ func newRecord(caller core.Caller, policy core.Policy) record {
 		key = caller.Key.Name
 	}
 	return record{arrived: caller.Arrived, decision: core.Decision{
-		ID: caller.RequestID, Time: caller.Arrived.UTC(), Client: caller.Client, Key: key, Policy: policy, Status: core.StatusRunning,
+		ID: caller.RequestID, Time: caller.Arrived.UTC(), Client: caller.Client, Dialect: caller.Dialect, Key: key, Policy: policy, Status: core.StatusRunning,
 		Candidates: []core.Candidate{}, Attempts: []core.Attempt{},
 	}}
 }
 
 func (r *record) describe(request *core.Request, needs *core.Needs) {
 	d := &r.decision
-	d.RequestedModel, d.Stream, d.EstimatedInput = core.Clean(request.Model, core.MaxNameLength), request.Stream, needs.PromptTokens
+	d.RequestedModel, d.Stream, d.EstimatedInput = core.Clean(request.Model, core.MaxNameLength), request.Stream, needs.InputTokens
 	if beyondChat := needs.Capabilities &^ core.CanChat; beyondChat != 0 {
 		d.Requires = beyondChat.Names()
 	}

@@ -56,10 +56,14 @@ func (r *relay) Write(event core.Event) error {
 		if keep, err := r.calls.admit(&event); !keep {
 			return err
 		}
-		if !r.keeping && r.calls.checked() {
+		if !r.keeping && r.calls.held() {
 			if err := r.sum.Add(event); err != nil {
 				return err
 			}
+		}
+	case core.EventVector:
+		if err := admitVector(r.request, event); err != nil {
+			return err
 		}
 	case core.EventExtra, core.EventLogprobs:
 		return r.pass(event) // not content, so no sign of life
@@ -104,7 +108,15 @@ func (r *relay) release() {
 		r.reply.Begin(&r.decision)
 	}
 	for _, event := range r.held {
-		r.reply.Write(event)
+		switch {
+		case !r.request.WholeCalls:
+			r.reply.Write(event)
+		case event.Kind == core.EventCall && event.Call < len(r.sum.Calls):
+			r.reply.Write(event)
+			r.reply.Write(core.Event{Kind: core.EventArguments, Call: event.Call, Data: r.sum.Calls[event.Call].Arguments})
+		case event.Kind != core.EventCall && event.Kind != core.EventArguments:
+			r.reply.Write(event)
+		}
 	}
 	r.held = nil
 }
@@ -133,8 +145,8 @@ func (r *relay) Flush() error {
 	return r.clientErr
 }
 
-// close checks the finished answer, and gives the client the rest of it.
-func (r *relay) close(result *core.Result) error {
+// check holds the finished answer to the request.
+func (r *relay) check(result *core.Result) error {
 	for _, event := range r.calls.missingArguments(result.Finish) {
 		if err := r.Write(event); err != nil {
 			return err
@@ -142,6 +154,9 @@ func (r *relay) close(result *core.Result) error {
 	}
 	r.watchdog.Stop()
 	unchecked, err := r.calls.check(r.sum.Calls, result.Finish)
+	if err == nil && r.request.WholeCalls {
+		r.sum.Calls, err = r.calls.whole(r.sum.Calls, result.Finish)
+	}
 	if err != nil {
 		return err
 	}
@@ -152,7 +167,14 @@ func (r *relay) close(result *core.Result) error {
 		r.note(core.ExtraCallsWithheld)
 	}
 	result.Finish = r.calls.finish(result.Finish)
+	return checkVectors(r.request, r.sum.Vectors)
+}
 
+// close gives the client the rest of a finished answer, if it passes the check.
+func (r *relay) close(result *core.Result) error {
+	if err := r.check(result); err != nil {
+		return err
+	}
 	var writing time.Duration
 	if r.request.Stream && r.events > 0 {
 		writing = time.Since(r.first)

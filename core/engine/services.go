@@ -22,7 +22,7 @@ func (t *trip) enter() (throttle.Pass, error) {
 		return throttle.Pass{}, nil
 	}
 	limit := t.setup.keyThrottles[t.caller.Key.Name]
-	pass, refusal := limit.Enter(t.needs.PromptTokens)
+	pass, refusal := limit.Enter(t.needs.InputTokens)
 	if t.decision.Quotas = limit.Quotas(); refusal == nil {
 		return pass, nil
 	}
@@ -44,22 +44,22 @@ func (t *trip) take(choice core.Selection, model *core.Model) (c charge, err err
 	if wait := time.Until(model.RestsUntil); wait > 0 {
 		return c, refuseLate(choice, core.RateLimited, "it asked us to wait", wait)
 	}
-	c.answer = cmp.Or(t.request.Sampling.MaxTokens, reservedAnswer)
+	c.answer = cmp.Or(t.needs.MaxTokens, reservedAnswer)
 	paid := model.Locality != core.Local && model.Price != nil
 	if paid && t.setup.Budget.Capped() {
-		switch affordable := model.Price.Affords(t.ledger.Left(t.setup.Budget), t.needs.PromptTokens); {
+		switch affordable := model.Price.Affords(t.ledger.Left(t.setup.Budget), t.needs.InputTokens); {
 		case affordable < 1:
 			return c, refuseLate(choice, core.BudgetExhausted, "what is left does not cover the prompt", 0)
 		case affordable < c.answer:
 			c.answer, c.ceiling = affordable, affordable
 		}
 	}
-	pass, refusal := t.setup.providerThrottles[choice.Provider].Enter(t.needs.PromptTokens)
+	pass, refusal := t.setup.providerThrottles[choice.Provider].Enter(t.needs.InputTokens)
 	if refusal != nil {
 		return c, refuseLate(choice, core.RateLimited, refusal.Limit, refusal.Wait)
 	}
 	if c.pass = pass; paid {
-		c.reserved = model.Price.Of(core.Usage{InputTokens: t.needs.PromptTokens, OutputTokens: c.answer})
+		c.reserved = model.Price.Of(core.Usage{InputTokens: t.needs.InputTokens, OutputTokens: c.answer})
 		t.ledger.Reserve(c.reserved)
 	}
 	return c, nil
@@ -75,7 +75,10 @@ func (t *trip) settle(c charge, model *core.Model, used exchanged, err error) {
 		if written == 0 && err != nil && !t.request.Stream && attempt.Locality != core.Local {
 			written = min(c.answer, int(attempt.DurationMS*assumedSpeed/1000)+1)
 		}
-		usage := cmp.Or(used.result.Usage, &core.Usage{InputTokens: t.needs.PromptTokens, OutputTokens: written})
+		if t.request.Task == core.TaskEmbed {
+			written = 0
+		}
+		usage := cmp.Or(used.result.Usage, &core.Usage{InputTokens: t.needs.InputTokens, OutputTokens: written})
 		tally.Requests, tally.InputTokens, tally.OutputTokens = 1, usage.InputTokens, usage.OutputTokens
 		switch {
 		case attempt.Locality == core.Local:
@@ -84,7 +87,9 @@ func (t *trip) settle(c charge, model *core.Model, used exchanged, err error) {
 		case model.Price == nil:
 			tally.Unpriced, t.unpriced = 1, true
 		default:
-			tally.Cost = model.Price.Of(*usage)
+			billed := *usage
+			billed.InputTokens += used.result.Surcharge
+			tally.Cost = model.Price.Of(billed)
 			t.decision.CostEstimated = t.decision.CostEstimated || used.result.Usage == nil
 		}
 	}
@@ -116,7 +121,7 @@ func (t *trip) screen(choice core.Selection) error {
 
 func (t *trip) cacheKey(choice core.Selection) cache.Key {
 	if t.digest == nil {
-		t.digest = new(t.setup.cache.Digest(*t.request))
+		t.digest = new(t.setup.cache.Digest(*t.request, t.caller.Dialect))
 	}
 	return cache.Key{Request: *t.digest, Model: choice, Client: t.decision.Key}
 }

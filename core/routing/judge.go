@@ -148,8 +148,8 @@ func unsupportedField(needs *core.Needs, rules core.FieldRules) (name string, fo
 		}
 	}
 	for _, field := range needs.Fields {
-		if !rules.Sends(field) && !slices.Contains(rules.Ignored, field) {
-			return core.CleanField(field), true
+		if !rules.Sends(field) && !slices.Contains(rules.Ignored, field.Name) {
+			return core.CleanField(field.Name), true
 		}
 	}
 	return "", false

@@ -14,10 +14,10 @@ func Offers(caller core.Caller, world World) []core.Offer {
 	var offers []core.Offer
 	taken := map[string]bool{core.Auto: true}
 	if !terms.explicitOnly {
-		offers = append(offers, core.Offer{Name: core.Auto})
+		offers = append(offers, indirectOffer(core.Auto, caller, world))
 		for _, alias := range world.Aliases {
 			if !taken[alias.Name] && !strings.Contains(alias.Name, "*") {
-				offers, taken[alias.Name] = append(offers, core.Offer{Name: alias.Name}), true
+				offers, taken[alias.Name] = append(offers, indirectOffer(alias.Name, caller, world)), true
 			}
 		}
 	}
@@ -31,7 +31,7 @@ func Offers(caller core.Caller, world World) []core.Offer {
 				if taken[name] {
 					name = provider.Name + "/" + name
 				}
-				offers, taken[name] = append(offers, core.Offer{Name: name, Provider: provider.Name, Model: &model}), true
+				offers, taken[name] = append(offers, core.Offer{Name: name, Provider: provider.Name, Model: model}), true
 			}
 		}
 	}
@@ -44,7 +44,7 @@ func Offer(name string, caller core.Caller, world World) (core.Offer, *core.Erro
 	terms := termsOf(needs, world)
 	found := resolve(terms.name, world)
 	if found.indirect && !terms.explicitOnly {
-		return core.Offer{Name: name}, nil
+		return indirectOffer(name, caller, world), nil
 	}
 	plan := Route(needs, world)
 	if len(plan.Candidates) == 0 {
@@ -55,5 +55,33 @@ func Offer(name string, caller core.Caller, world World) (core.Offer, *core.Erro
 		return core.Offer{}, plan.Refusal
 	}
 	model := *found.options[slices.IndexFunc(found.options, func(o option) bool { return o.selection().Is(first.Selection) })].model
-	return core.Offer{Name: name, Provider: first.Provider, Model: &model}, nil
+	return core.Offer{Name: name, Provider: first.Provider, Model: model}, nil
+}
+
+// indirectOffer describes auto or an alias by the most that its models can do. Local ones
+// alone count if there are any, or a client would fill a window that only a remote one has.
+func indirectOffer(name string, caller core.Caller, world World) core.Offer {
+	needs := &core.Needs{Model: name, Policies: caller.Policies, Key: caller.Key}
+	terms := termsOf(needs, world)
+	options := slices.DeleteFunc(resolve(terms.name, world).options, func(o option) bool {
+		return o.onlyShown || !judge(needs, terms, o.provider, o.model).Eligible()
+	})
+	for _, lesser := range []func(option) bool{
+		func(o option) bool { return !o.model.Capabilities.Has(core.CanChat) },
+		func(o option) bool { return o.model.Locality != core.Local },
+	} {
+		if better := slices.DeleteFunc(slices.Clone(options), lesser); len(better) > 0 {
+			options = better
+		}
+	}
+	offer := core.Offer{Name: name}
+	for _, o := range options {
+		offer.Model.Capabilities |= o.model.Capabilities
+		offer.Model.MaxContext = max(offer.Model.MaxContext, o.model.MaxContext)
+	}
+	// Clients switch thinking on for any model that lists it, which would rule out the others.
+	if slices.ContainsFunc(options, func(o option) bool { return !o.model.Capabilities.Has(core.CanThink) }) {
+		offer.Model.Capabilities &^= core.CanThink
+	}
+	return offer
 }

@@ -16,6 +16,26 @@ func modelRequired(needs *core.Needs) *core.Error {
 		core.Clean(needs.Model, core.MaxNameLength)).In("model")
 }
 
+// severalEmbedders refuses a name that could mean more than one embedding model, whose vectors cannot be compared.
+func severalEmbedders(name string, found resolver) *core.Error {
+	var meant []string
+	for _, o := range found.options {
+		if o.model.Capabilities.Has(core.CanEmbed) && !o.verdict.barred {
+			meant = append(meant, o.model.ID)
+		}
+	}
+	meant = append(meant, found.missing...)
+	for i := range meant {
+		meant[i] = strings.TrimSuffix(meant[i], core.DefaultTag)
+	}
+	slices.Sort(meant)
+	if meant = slices.Compact(meant); len(meant) < 2 {
+		return nil
+	}
+	return core.Errorf(core.CodeModelRequired, "Embeddings of different models cannot be compared, and %q could mean any of: %s. Name one.",
+		core.Clean(name, core.MaxNameLength), strings.Join(meant[:min(len(meant), namesShown)], ", ")).In("model")
+}
+
 // nothingNamed explains a name that resolves to no model.
 func nothingNamed(name string, indirect bool, world World) *core.Error {
 	var names []string
@@ -60,7 +80,7 @@ func nothingNamed(name string, indirect bool, world World) *core.Error {
 // refusal explains why no option is eligible, by the one that came closest.
 func refusal(needs *core.Needs, options []option) *core.Error {
 	closest := slices.MinFunc(options, func(a, b option) int {
-		if order := a.distance() - b.distance(); order != 0 {
+		if order := a.distance(needs.Task) - b.distance(needs.Task); order != 0 {
 			return order
 		}
 		return b.model.MaxContext - a.model.MaxContext
@@ -80,9 +100,9 @@ func refusal(needs *core.Needs, options []option) *core.Error {
 
 // distance is how far an option is from eligible. A model that is permitted but
 // unfit is closer than a forbidden one: the client can act on that by itself.
-func (o option) distance() int {
+func (o option) distance(task core.Task) int {
 	switch {
-	case !o.model.Capabilities.Has(core.CanChat):
+	case !o.model.Capabilities.Has(task.Capability()):
 		return 5
 	case o.verdict.barred:
 		return 4

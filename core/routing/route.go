@@ -77,6 +77,11 @@ func Route(needs *core.Needs, world World) Plan {
 		}
 		o.verdict = judge(needs, terms, o.provider, o.model)
 	}
+	if indirect && needs.Task == core.TaskEmbed {
+		if plan.Refusal = severalEmbedders(terms.name, found); plan.Refusal != nil {
+			return plan
+		}
+	}
 	barFallbackForFields(options)
 	rankOptions(options, needs, world, len(found.missing) > 0)
 

@@ -3,6 +3,7 @@
 package exchange
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -29,6 +30,7 @@ type Limits struct {
 // ReadCaller reads the request's headers. Its RequestID is set even with an error.
 func ReadCaller(r *http.Request, keys Keys) (core.Caller, *core.Error) {
 	caller := core.Caller{RequestID: core.NewID("req_"), Arrived: time.Now(), Client: clientName(r.UserAgent()), Via: Via(r)}
+	caller.Session = cmp.Or(r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Thread-Id"), r.Header.Get("Session-Id"), r.Header.Get("X-Session-Id"))
 	var problem *core.Error
 	if caller.Key, problem = keys.Find(r); problem != nil {
 		return caller, problem

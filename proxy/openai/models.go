@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"net/http"
 
 	"signalbox/core"
@@ -21,12 +22,11 @@ type model struct {
 }
 
 func entryFor(offer core.Offer) model {
-	entry := model{ID: offer.Name, Object: "model", OwnedBy: wire.ServerName}
-	if m := offer.Model; m != nil {
-		entry.OwnedBy, entry.Created = offer.Provider, max(m.Installed.Unix(), 0)
-		entry.Locality, entry.Capabilities, entry.ContextLength = m.Locality, m.Capabilities, m.MaxContext
+	m := &offer.Model
+	return model{
+		ID: offer.Name, Object: "model", Created: max(m.Installed.Unix(), 0), OwnedBy: cmp.Or(offer.Provider, wire.ServerName),
+		Locality: m.Locality, Capabilities: m.Capabilities, ContextLength: m.MaxContext,
 	}
-	return entry
 }
 
 // Models serves GET /v1/models.

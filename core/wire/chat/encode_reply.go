@@ -74,6 +74,9 @@ func (e *StreamEncoder) Begin(d *core.Decision) {
 
 // Write writes one event as one chunk.
 func (e *StreamEncoder) Write(event core.Event) {
+	if event.Kind == core.EventSignature || event.Kind == core.EventSealed {
+		return // the format has no place for them, and the provider does without
+	}
 	b := e.Out.Literal(e.textHead)
 	call := func() *rawjson.Builder { return b.Array("tool_calls").Object("").Int("index", event.Call) }
 	switch event.Kind {
@@ -90,6 +93,7 @@ func (e *StreamEncoder) Write(event core.Event) {
 		b.Key(event.Key).Raw("", event.Data)
 	case core.EventLogprobs:
 		b.EndObject().Object("logprobs").Raw("content", event.Data)
+	default:
 	}
 	b.Literal(unfinished)
 }
@@ -123,11 +127,11 @@ func WriteWhole(b *rawjson.Builder, d *core.Decision, answer *core.Answer, resul
 		b.Array("tool_calls")
 		for _, call := range answer.Calls {
 			writeFunction(b.Object("").Text("id", call.ID), call.Name, call.Arguments)
-			writeFields(b, call.Extra).EndObject()
+			b.Fields(call.Extra).EndObject()
 		}
 		b.EndArray()
 	}
-	writeFields(b, answer.Extra).EndObject()
+	b.Fields(answer.Extra).EndObject()
 	if len(answer.Logprobs) > 0 {
 		b.Object("logprobs").Raw("content", answer.Logprobs).EndObject()
 	} else {
@@ -138,11 +142,4 @@ func WriteWhole(b *rawjson.Builder, d *core.Decision, answer *core.Answer, resul
 		writeUsage(b, result.Usage)
 	}
 	b.EndObject()
-}
-
-func writeFields(b *rawjson.Builder, fields []core.Field) *rawjson.Builder {
-	for _, field := range fields {
-		b.Key(field.Name).Raw("", field.Value)
-	}
-	return b
 }

@@ -31,9 +31,9 @@ func EncodeRequest(r *core.Request, to core.Target, quirks Quirks) (body []byte,
 	if r.Stream {
 		e.Bool("stream", true).Object("stream_options").Bool("include_usage", true).EndObject()
 	}
-	messages := r.Messages
+	messages := core.WithTextResults(r.Messages)
 	if to.Model.Locality == core.Local {
-		messages = r.WithOneSystemMessage()
+		messages = core.WithOneSystemMessage(messages)
 	}
 	e.Array("messages")
 	for i := range messages {
@@ -45,7 +45,7 @@ func EncodeRequest(r *core.Request, to core.Target, quirks Quirks) (body []byte,
 	e.effort(r)
 	e.sampling(r.Sampling)
 	if r.NoStore && to.Model.Locality == core.Remote {
-		if to.Fields.Sends("store") {
+		if to.Fields.Sends(core.Field{Name: "store"}) {
 			e.Bool("store", false)
 		} else {
 			e.ignored.Add("store")
@@ -56,13 +56,7 @@ func EncodeRequest(r *core.Request, to core.Target, quirks Quirks) (body []byte,
 }
 
 func (e *encoder) extra(path string, fields []core.Field) {
-	for _, field := range fields {
-		if e.to.Fields.Sends(field.Name) {
-			e.Key(field.Name).Raw("", field.Value)
-		} else {
-			e.ignored.Add(path + field.Name)
-		}
-	}
+	e.Fields(e.to.Fields.Sift(fields, path, &e.ignored))
 }
 
 func (e *encoder) message(m *core.Message) {
@@ -176,6 +170,8 @@ func (e *encoder) effort(r *core.Request) {
 	const kwargs = "chat_template_kwargs"
 	switch {
 	case r.Effort == "":
+	case !e.quirks.EffortInTemplate && r.Resolve == core.EffortPreferred:
+		e.ignored.Add("reasoning_effort")
 	case !e.quirks.EffortInTemplate:
 		e.String("reasoning_effort", string(r.Effort))
 	case slices.ContainsFunc(r.Extra, func(field core.Field) bool { return field.Name == kwargs }):

@@ -107,6 +107,16 @@ func (b *Builder) Null(key string) *Builder {
 	return b.Literal("null")
 }
 
+// Fields writes members that came from outside. One with no value is left out.
+func (b *Builder) Fields(fields []core.Field) *Builder {
+	for _, field := range fields {
+		if len(field.Value) > 0 {
+			b.Key(field.Name).Raw("", field.Value)
+		}
+	}
+	return b
+}
+
 // Raw writes a value that is JSON already, unless it is absent.
 func (b *Builder) Raw(key string, value []byte) *Builder {
 	if len(value) > 0 {

@@ -1,0 +1,53 @@
+package core
+
+import "slices"
+
+// A Dialect names a format of requests and replies.
+type Dialect string
+
+// A Field is a JSON member that Signalbox carries without understanding it.
+type Field struct {
+	Name  string
+	Value JSON
+	// Dialect is set if only a provider that speaks it could know the field.
+	Dialect Dialect
+	Weight  Weight
+}
+
+// Weight says what follows when a provider does not take a field.
+type Weight uint8
+
+// The weights.
+const (
+	FieldBinds    Weight = iota // the provider is unfit
+	FieldHints                  // it is left out, and that is disclosed
+	FieldRestates               // nothing: the request says the same in its own terms
+)
+
+// FieldRules say what a provider does with the fields that not all providers honour.
+type FieldRules struct {
+	Dialect  Dialect  // whose own fields it knows, if any
+	Media    []string // the kinds of Needs.Media that it takes
+	Honoured []string
+	PassAll  bool     // it receives every unknown field
+	Lacks    []string // standard fields that this provider rejects
+	Ignored  []string // left out and disclosed, whatever else holds
+}
+
+// Sends reports whether the field reaches the provider.
+func (f FieldRules) Sends(field Field) bool {
+	known := (field.Dialect == "" || field.Dialect == f.Dialect) && (f.PassAll || slices.Contains(f.Honoured, field.Name))
+	return known && !slices.Contains(f.Ignored, field.Name) && !slices.Contains(f.Lacks, field.Name)
+}
+
+// Sift returns the fields that reach the provider, and adds the others to ignored, each after the path.
+func (f FieldRules) Sift(fields []Field, path string, ignored *Names) (sent []Field) {
+	for _, field := range fields {
+		if f.Sends(field) {
+			sent = append(sent, field)
+		} else if field.Weight != FieldRestates {
+			ignored.Add(path + field.Name)
+		}
+	}
+	return sent
+}
