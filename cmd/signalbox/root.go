@@ -42,6 +42,9 @@ func run(ctx context.Context, args []string, out, errOut io.Writer) int {
 	if !errors.Is(err, errReported) {
 		tell(errOut, "%s", err)
 	}
+	if own, ok := errors.AsType[exitWith](err); ok {
+		return own.status
+	}
 	if _, misused := errors.AsType[misuse](err); misused {
 		return exitMisused
 	}
@@ -80,6 +83,7 @@ func newRootCommand(out io.Writer) *cobra.Command {
 			RunE: func(cmd *cobra.Command, args []string) error { return attach(cmd, f, args) },
 		},
 		policyCommand(f), statusCommand(f), explainCommand(f), doctorCommand(f), configCommand(f), usageCommand(f), secretCommand(),
+		runCommand(f), envCommand(f),
 	)
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {

@@ -1,0 +1,66 @@
+package tools
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Shell is one family's way to say a Setup.
+type Shell struct {
+	// Failure makes the evaluation fail, so that `eval … && claude` stops there.
+	Failure string
+
+	set, unset, wrap string // formats
+	escapes          *strings.Replacer
+}
+
+// ShellNames are the names that ShellNamed knows best.
+func ShellNames() []string { return []string{"sh", "bash", "zsh", "fish", "powershell"} }
+
+// ShellNamed finds a shell by the name of its program.
+func ShellNamed(name string) (Shell, bool) {
+	switch name {
+	case "sh", "bash", "zsh", "dash", "ash", "ksh":
+		return Shell{
+			Failure: "false", set: "export %s=%s", unset: "unset %s", wrap: `%[1]s() { command %[1]s %[2]s "$@"; }`,
+			escapes: strings.NewReplacer(`'`, `'\''`),
+		}, true
+	case "fish":
+		return Shell{
+			// Erasing a variable that is not set is a failure, and erasing a universal one would outlast the shell.
+			Failure: "false", set: "set -gx %s %s", unset: "set -gu %s", wrap: "function %[1]s; command %[1]s %[2]s $argv; end",
+			escapes: strings.NewReplacer(`'`, `\'`, `\`, `\\`),
+		}, true
+	case "powershell", "pwsh":
+		return Shell{
+			Failure: "throw 'signalbox env failed'", set: "$env:%s = %s", unset: "$env:%s = $null",
+			wrap: "function global:%[1]s { $program = @(Get-Command %[1]s -CommandType Application -ErrorAction Stop)[0]; " +
+				"if ($MyInvocation.ExpectingInput) { $input | & $program %[2]s @args } else { & $program %[2]s @args } }",
+			escapes: strings.NewReplacer(`'`, `''`, "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛"), // it ends a string at any of them
+		}, true
+	}
+	return Shell{}, false
+}
+
+// Script gives the lines that put the setup in force. Arguments need a function in the program's place.
+func (s Shell) Script(setup Setup) string {
+	var script strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&script, format+";\n", args...) }
+	for _, variable := range setup.Variables {
+		if variable.Value == "" {
+			line(s.unset, variable.Name)
+		} else {
+			line(s.set, variable.Name, s.quote(variable.Value))
+		}
+	}
+	if setup.Program != "" {
+		words := make([]string, len(setup.Arguments))
+		for i, argument := range setup.Arguments {
+			words[i] = s.quote(argument)
+		}
+		line(s.wrap, setup.Program, strings.Join(words, " "))
+	}
+	return script.String()
+}
+
+func (s Shell) quote(text string) string { return "'" + s.escapes.Replace(text) + "'" }
