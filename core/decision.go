@@ -74,8 +74,27 @@ type Candidate struct {
 	Eligible       bool     `json:"eligible"`
 	Reasons        []Reason `json:"reasons"`
 	Detail         string   `json:"detail,omitempty"`
-	ExpectedWaitMS *int64   `json:"expected_wait_ms,omitempty"` // for eligible ones
+	ExpectedWaitMS *int64   `json:"expected_wait_ms,omitempty"` // for eligible ones: the sum of Wait
+	Wait           *Wait    `json:"wait,omitempty"`
 }
+
+// A Wait is a candidate's expected wait, in parts.
+type Wait struct {
+	QueueMS  int64 `json:"queue_ms,omitempty"`
+	LoadMS   int64 `json:"load_ms,omitempty"`
+	PromptMS int64 `json:"prompt_ms,omitempty"`
+	// What the choice would cost turns yet to come, beyond the least that any candidate would.
+	EvictionMS int64 `json:"eviction_ms,omitempty"` // by pushing out models and prompts that are in use
+	LaterMS    int64 `json:"later_ms,omitempty"`    // by sharing the machine, and by its speed
+
+	CachedTokens int `json:"cached_tokens,omitempty"` // of the estimated input
+}
+
+// FirstTokenMS is the part that the request itself would wait.
+func (w *Wait) FirstTokenMS() int64 { return w.QueueMS + w.LoadMS + w.PromptMS }
+
+// TotalMS is what candidates are ranked by.
+func (w *Wait) TotalMS() int64 { return w.FirstTokenMS() + w.EvictionMS + w.LaterMS }
 
 // An Attempt is one try on one candidate.
 type Attempt struct {
@@ -94,6 +113,7 @@ type Timing struct {
 	LoadMS          int64 `json:"load_ms"`
 	PromptMS        int64 `json:"prompt_ms,omitempty"`
 	FirstTokenMS    int64 `json:"first_token_ms"`
+	ExpectedMS      int64 `json:"expected_first_token_ms,omitempty"` // as the last attempt began
 	TotalMS         int64 `json:"total_ms"`
 	TokensPerSecond int   `json:"tokens_per_second,omitempty"`
 }

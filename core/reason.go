@@ -34,6 +34,8 @@ const (
 	ModelCold        Reason = "model_cold"
 	LastUsed         Reason = "last_used"
 	LastInstalled    Reason = "last_installed"
+	PrefixCached     Reason = "prefix_cached"
+	EvictsModel      Reason = "evicts_model"
 	SameConversation Reason = "same_conversation"
 	Queued           Reason = "queued"
 	ProviderDown     Reason = "provider_down"
@@ -47,6 +49,7 @@ const (
 	CacheHit           Reason = "cache_hit"
 	SensitiveContent   Reason = "sensitive_content"
 	ContextGrown       Reason = "context_grown"
+	PrefixChanged      Reason = "prefix_changed"
 	ExtraCallsWithheld Reason = "extra_calls_withheld"
 )
 
@@ -94,6 +97,8 @@ func Explanations() []Explanation {
 		{LastUsed, StageRank, "Nothing is loaded, and this model was used last.", ""},
 		{LastInstalled, StageRank, "Nothing is loaded or has been used, and this model was installed last.", ""},
 		{SameConversation, StageRank, "The model answered this conversation's last turn.", ""},
+		{PrefixCached, StageRank, "The model has read the start of this prompt, and should still have it cached.", ""},
+		{EvictsModel, StageRank, "Loading the model would push out another that is in use.", ""},
 		{Queued, StageRank, "Other requests are ahead on this model.", ""},
 		{ProviderDown, StageRank, "The provider cannot be reached, so it is tried last.", "Start the server, or correct its url."},
 		{ProviderDegraded, StageRank, "The provider failed lately, so healthy ones go first.", "Look at the server's own log."},
@@ -102,6 +107,7 @@ func Explanations() []Explanation {
 		{CacheHit, StageNote, "The answer came from the cache, and nothing was sent.", ""},
 		{SensitiveContent, StageNote, "The prompt seems to hold a credential or a private key.", "Remove it from the prompt. With sensitive_content: keep_local, such a prompt never goes remote."},
 		{ContextGrown, StageNote, "The context window was enlarged to hold the prompt, which reloads the model.", ""},
+		{PrefixChanged, StageNote, "The client changed the start of this conversation's prompt, so all that follows must be read again.", "Keep the system prompt, the tools and earlier messages the same from turn to turn; put what varies, such as the time, last."},
 		{ExtraCallsWithheld, StageNote, "The request allows one tool call, and the model's further calls were withheld.", ""},
 	}
 }
