@@ -34,9 +34,8 @@ type Needs struct {
 	InputTokens, PromptTokens int
 	MaxTokens                 int
 
-	// Conversation is a keyed hash of the history's opening, which later turns share.
-	Conversation uint64
-	Continues    bool // the history already holds an answer
+	Prefix Prefix // empty for embeddings
+	Thread Thread
 }
 
 // Needs sums the request up for routing.
@@ -59,27 +58,13 @@ func (r *Request) Needs(caller Caller, seed maphash.Seed) Needs {
 		return needs
 	}
 
-	var opening maphash.Hash
-	opening.SetSeed(seed)
-	size := plainSize(r.Suffix)
 	for i := range r.Messages {
-		message := &r.Messages[i]
-		needs.Continues = needs.Continues || message.Role == RoleAssistant
-		size += tokensPerMessage * bytesPerToken
-		for _, part := range message.Parts {
-			size += needs.addPart(part)
-			if !needs.Continues {
-				_, _ = opening.Write(part.Data)
-			}
-		}
-		for _, call := range message.Calls {
-			size += len(call.Name) + plainSize(call.Arguments)
+		for j := range r.Messages[i].Parts {
+			needs.addPart(r.Messages[i].Parts[j].Kind)
 		}
 	}
-	for _, tool := range r.Tools {
-		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
-	}
-	needs.InputTokens, needs.PromptTokens, needs.Conversation = size/bytesPerToken, size/bytesPerToken, opening.Sum64()
+	needs.Prefix, needs.Thread = r.trace(caller.Session, seed)
+	needs.InputTokens, needs.PromptTokens = needs.Prefix.Tokens(), needs.Prefix.Tokens()
 	return needs
 }
 
@@ -109,12 +94,11 @@ func (r *Request) capabilities() Capabilities {
 	return needed
 }
 
-// addPart notes what the part calls for, and returns its weight in bytes of text.
-func (n *Needs) addPart(part Part) int {
+// addPart notes what a kind of content calls for.
+func (n *Needs) addPart(kind PartKind) {
 	media := ""
-	switch part.Kind {
+	switch kind {
 	case PartText:
-		return plainSize(part.Data)
 	case PartImage:
 		n.Capabilities |= CanSee
 	case PartImageLink:
@@ -128,7 +112,6 @@ func (n *Needs) addPart(part Part) int {
 	if media != "" && !slices.Contains(n.Media, media) {
 		n.Media = append(n.Media, media)
 	}
-	return tokensPerMedia * bytesPerToken
 }
 
 // plainSize is about the text's size once decoded, judged from samples. Some clients

@@ -74,6 +74,9 @@ type Provider struct {
 	Slots         int         `json:"-"` // answers that a model writes at once; 0 if unknown
 	Fields        FieldRules  `json:"-"`
 	Prices        []PriceRule `json:"-"` // the config's, which beat its own
+
+	Running []*Turn `json:"-"` // in the order in which they were chosen
+	Room    int64   `json:"-"` // the most Weight of models that it has been seen to hold at once
 }
 
 // Latency sums up the recent times to first token, in milliseconds.
@@ -112,10 +115,9 @@ type Model struct {
 	Unlisted bool `json:"-"`
 
 	// Learned from outcomes.
-	RestsUntil   time.Time     `json:"rests_until,omitzero"` // as its Retry-After asked
-	FailedLately bool          `json:"-"`
-	LoadTime     time.Duration `json:"-"`
-	AnswerTime   time.Duration `json:"-"`
+	RestsUntil   time.Time `json:"rests_until,omitzero"` // as its Retry-After asked
+	FailedLately bool      `json:"-"`
+	Track        *Track    `json:"-"` // nil until it is first chosen
 }
 
 // Model finds a model by its exact id. One that the provider does not list may
@@ -133,6 +135,9 @@ func (p *Provider) Model(id string) (*Model, bool) {
 	p.Place(&unlisted)
 	return &unlisted, true
 }
+
+// Weight is the model's share of its provider's Room.
+func (m *Model) Weight() int64 { return max(m.Size, 1) }
 
 // Place settles the locality of a model on this provider, and what follows from it.
 func (p *Provider) Place(m *Model) {

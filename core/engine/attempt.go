@@ -20,12 +20,16 @@ func (t *trip) attempt(ctx context.Context, choice core.Selection, atLeast int) 
 	t.registry.Identify(ctx, choice.Provider, t.identifiedSince)
 	defer func() { t.identifiedSince = time.Now() }()
 
+	if !t.claim.On(choice) {
+		t.reclaim(choice)
+	}
+
 	var grown bool
 	var taken charge
 	var lease registry.Lease
 	err := t.screen(choice)
 	if err == nil {
-		lease, err = t.registry.Acquire(t.needs, choice, func(view registry.View, provider *core.Provider, model *core.Model) (window int, err error) {
+		lease, err = t.registry.Acquire(choice, func(view registry.View, provider *core.Provider, model *core.Model) (window int, err error) {
 			if model.Locality != choice.Locality && choice.Locality == core.Local { // it has been neither ranked nor screened as remote
 				choice.Locality = model.Locality
 				return 0, cmp.Or(t.admit(t.world(t.Policy(), view), choice, provider, model), refuseLate(choice, core.RemoteNotAllowed, "it was local a moment ago", 0))
@@ -59,7 +63,9 @@ func (t *trip) attempt(ctx context.Context, choice core.Selection, atLeast int) 
 	outcome := t.closeAttempt(err, began)
 	t.settle(taken, &target.Model, used, err)
 	if lease.Driver != nil {
-		t.registry.Release(lease, registry.Report{Outcome: outcome, FirstToken: used.waited, Load: used.result.Load, RetryAfter: retryAfter(err)})
+		t.registry.Release(lease, &t.claim, registry.Report{
+			Outcome: outcome, FirstToken: used.waited, Streamed: t.request.Stream, Result: used.result, RetryAfter: retryAfter(err),
+		})
 	}
 	if err == nil && taken.ceiling == 0 {
 		t.remember(choice, used)
@@ -169,7 +175,7 @@ func (t *trip) rehearse() error {
 		t.overrule(refusal.candidate)
 		return refusal
 	}
-	t.noteSensitive()
+	t.notePrompt()
 	lease := t.registry.Rehearse(choice)
 	if lease.Driver == nil {
 		return nil

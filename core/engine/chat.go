@@ -9,6 +9,7 @@ import (
 
 	"signalbox/core"
 	"signalbox/core/cache"
+	"signalbox/core/registry"
 	"signalbox/core/routing"
 )
 
@@ -34,7 +35,8 @@ type trip struct {
 	caller  core.Caller
 	request *core.Request
 	needs   *core.Needs
-	reply   Reply
+	reply   Reply // nil in a dry run
+	claim   registry.Claim
 
 	// identifiedSince is how new a probe must be to vouch for the next attempt's provider.
 	identifiedSince time.Time
@@ -59,6 +61,7 @@ func (e *Engine) Chat(ctx context.Context, caller core.Caller, request *core.Req
 	if err == nil {
 		err = t.serve(ctx)
 	}
+	t.registry.Drop(&t.claim)
 	if pass.End(t.tokens); t.decision.Captured {
 		e.captures.Put(caller.RequestID, request, t.answer)
 	}
@@ -112,12 +115,28 @@ func (t *trip) route(ctx context.Context) error {
 	return nil
 }
 
-func (t *trip) plan() routing.Plan {
+// plan claims the first candidate in the same step that chooses it, so that the next request finds it taken.
+func (t *trip) plan() (plan routing.Plan) {
 	began := time.Now()
-	plan := t.Plan(t.needs)
+	t.registry.Choose(&t.claim, t.needs, func(view registry.View) (*core.Selection, core.Outlook) {
+		if plan = routing.Route(t.needs, t.world(t.Policy(), view)); t.reply == nil {
+			return nil, plan.Outlook
+		}
+		return plan.First(), plan.Outlook
+	})
 	t.decision.Policy, t.decision.Candidates = plan.Policy, plan.Candidates
+	t.decision.Timing.ExpectedMS, t.prefixChanged = plan.Outlook.FirstToken.Milliseconds(), plan.PrefixChanged
 	t.decision.Timing.RouteUS += time.Since(began).Microseconds()
 	return plan
+}
+
+// reclaim moves the claim to a candidate that is not the one planned, or is tried again.
+func (t *trip) reclaim(choice core.Selection) {
+	t.registry.Choose(&t.claim, t.needs, func(view registry.View) (*core.Selection, core.Outlook) {
+		outlook := routing.Foresee(t.needs, t.world(t.Policy(), view), choice)
+		t.decision.Timing.ExpectedMS = (view.Now.Sub(t.arrived) + outlook.FirstToken).Milliseconds()
+		return &choice, outlook
+	})
 }
 
 // serve tries each eligible candidate until one answers, or until failing over would be wrong.

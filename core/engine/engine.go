@@ -139,7 +139,7 @@ func (e *Engine) world(policy core.PolicyState, view registry.View) routing.Worl
 	settings := e.setup.Load()
 	world := routing.World{
 		Rules: routing.Rules{Allow: policy.AllowRemote, Aliases: settings.Rules.Aliases}, Policy: policy.Policy, Pinned: policy.Pinned,
-		Providers: view.Providers, ConversationModel: view.ConversationModel,
+		Providers: view.Providers, Habits: view.Habits, Now: view.Now, Previous: view.Previous,
 	}
 	if settings.Budget.Capped() {
 		world.Spend = e.ledger.Spend(settings.Budget)

@@ -17,6 +17,8 @@ type record struct {
 	cost      core.Nanos
 	unpriced  bool // some attempt's cost is unknown
 	committed bool // the client has content, so no other candidate may answer
+
+	prefixChanged bool
 }
 
 func newRecord(caller core.Caller, policy core.Policy) record {
@@ -52,7 +54,7 @@ func (r *record) openAttempt(choice core.Selection, target core.Target, grown bo
 	d := &r.decision
 	d.Selected = &choice
 	d.Attempts = append(slices.Clip(d.Attempts), core.Attempt{Selection: choice, Outcome: core.OutcomeRunning, Window: target.Window, Listed: target.Model.ID != "" && !target.Model.Unlisted})
-	r.noteSensitive()
+	r.notePrompt()
 	if grown {
 		r.note(core.ContextGrown)
 	}
@@ -103,7 +105,11 @@ func (r *record) note(reason core.Reason) {
 	})
 }
 
-func (r *record) noteSensitive() {
+// notePrompt tells the selected candidate what was found in the prompt.
+func (r *record) notePrompt() {
+	if r.prefixChanged {
+		r.note(core.PrefixChanged)
+	}
 	if len(r.decision.Sensitive) > 0 && r.decision.Selected.Locality != core.Local {
 		r.note(core.SensitiveContent)
 	}

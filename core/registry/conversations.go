@@ -1,24 +1,56 @@
 package registry
 
-// conversationsKept bounds each of the two generations.
-const conversationsKept = 4096
+import "signalbox/core"
 
-// conversations remembers which model answered each recent conversation.
+// keysKept bounds each of the two generations. A turn takes up to three keys.
+const keysKept = 4096
+
+// conversations finds the last turn of each recent conversation, by the hashes of its Thread.
 // When the young generation is full, the old one is forgotten.
 type conversations struct {
-	young, old map[uint64]string
+	young, old map[uint64]*core.Turn
 }
 
-func (c *conversations) model(conversation uint64) string {
-	if model, ok := c.young[conversation]; ok {
-		return model
+func (c *conversations) find(key uint64) *core.Turn {
+	if turn, ok := c.young[key]; ok || key == 0 {
+		return turn
 	}
-	return c.old[conversation]
+	return c.old[key]
 }
 
-func (c *conversations) remember(conversation uint64, model string) {
-	if c.young == nil || len(c.young) >= conversationsKept {
-		c.young, c.old = map[uint64]string{}, c.young
+// previous prefers a turn whose whole prompt the request repeats, since two conversations may end or open alike.
+func (c *conversations) previous(needs *core.Needs) (likeliest *core.Turn) {
+	thread := &needs.Thread
+	for _, key := range [...]uint64{thread.Resumes, thread.Opening, thread.Session} {
+		switch turn := c.find(key); {
+		case turn == nil:
+		case needs.Prefix.Extends(turn.Prefix):
+			return turn
+		case likeliest == nil && (thread.Answers > 0 || key == thread.Session):
+			likeliest = turn
+		}
 	}
-	c.young[conversation] = model
+	return likeliest
+}
+
+// remember files a turn under its keys.
+func (c *conversations) remember(turn *core.Turn) {
+	if c.young == nil || len(c.young) >= keysKept {
+		c.young, c.old = map[uint64]*core.Turn{}, c.young
+	}
+	thread := &turn.Thread
+	c.young[thread.Ending], c.young[thread.Opening] = turn, turn
+	if thread.Session != 0 && (thread.Answers > 0 || c.find(thread.Session) == nil) { // an aside does not take a session over
+		c.young[thread.Session] = turn
+	}
+	delete(c.young, 0)
+}
+
+// retract puts back the turn before one that came to nothing.
+func (c *conversations) retract(turn, previous *core.Turn) {
+	for _, key := range [...]uint64{turn.Thread.Ending, turn.Thread.Opening, turn.Thread.Session} {
+		if c.find(key) == turn {
+			c.young[key] = previous
+		}
+	}
 }

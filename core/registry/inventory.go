@@ -32,7 +32,30 @@ func (m *member) adopt(inventory core.Inventory, began time.Time) {
 	_, p.Manages = inventory.Driver.(core.Manager)
 	p.Manages = p.Manages && p.Locality == core.Local
 	p.Fields = m.fieldRules(inventory)
+	m.measureRoom(inventory.Models, began)
 	p.Models = m.mergeModels(inventory, began)
+}
+
+// measureRoom learns how much the provider holds at once: the most that it has
+// held, since it last let a model go before its time.
+func (m *member) measureRoom(models []core.Model, began time.Time) {
+	var held int64
+	kept := 0
+	for i := range models {
+		if models[i].Loaded {
+			held += models[i].Weight()
+		}
+	}
+	for _, before := range m.loaded {
+		if before.Unloads.Before(began) || slices.ContainsFunc(models, func(now core.Model) bool { return now.Loaded && now.ID == before.ID }) {
+			kept++
+		}
+	}
+	if kept < len(m.loaded) {
+		m.state.Room = 0
+	}
+	m.state.Room = max(m.state.Room, held)
+	m.loaded = slices.DeleteFunc(slices.Clone(models), func(model core.Model) bool { return !model.Loaded })
 }
 
 func (m *member) fieldRules(inventory core.Inventory) core.FieldRules {
@@ -81,13 +104,16 @@ func sameID(listed, configured string) bool {
 
 // carryOver keeps what outcomes have taught about a model.
 func carryOver(model, before *core.Model, probeBegan time.Time) {
-	model.InFlight, model.LastUsed = before.InFlight, before.LastUsed
-	model.LoadTime, model.AnswerTime = before.LoadTime, before.AnswerTime
+	model.InFlight, model.LastUsed, model.Track = before.InFlight, before.LastUsed, before.Track
+	inUse := before.InFlight > 0 || before.LastUsed.After(probeBegan) // the probe may predate a load
+	if model.Track != nil && model.Locality == core.Local && !model.Loaded && !inUse {
+		model.Track.Kept = nil
+	}
 	if model.BaseWindow == 0 {
 		return
 	}
 	switch {
-	case before.InFlight > 0 || before.LastUsed.After(probeBegan): // the probe may predate a load
+	case inUse:
 		model.Loaded, model.Window = model.Loaded || before.Loaded, max(model.Window, before.Window)
 	case !model.Loaded && probeBegan.Sub(before.LastUsed) < windowMemory:
 		model.Window = before.Window

@@ -20,9 +20,8 @@ type Lease struct {
 	Driver core.Driver
 	Target core.Target
 
-	member       *member
-	conversation uint64
-	began        time.Time
+	member *member
+	began  time.Time
 }
 
 // Retired reports whether a reload has replaced the provider since the lease began.
@@ -40,7 +39,7 @@ func (l Lease) Retired() bool {
 type Admit func(View, *core.Provider, *core.Model) (window int, err error)
 
 // Acquire counts an attempt as in flight, if its provider is identified and admit agrees.
-func (r *Registry) Acquire(needs *core.Needs, choice core.Selection, admit Admit) (Lease, error) {
+func (r *Registry) Acquire(choice core.Selection, admit Admit) (Lease, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	m, model := r.locate(choice)
@@ -48,7 +47,8 @@ func (r *Registry) Acquire(needs *core.Needs, choice core.Selection, admit Admit
 		return Lease{}, &core.Failure{Outcome: core.OutcomeModelMissing, Message: "the provider or the model is no longer there"}
 	}
 	model.RestsUntil = m.resting[model.ID]
-	window, err := admit(r.view(needs), &m.state, model)
+	view := View{Providers: r.visible, Now: time.Now()}
+	window, err := admit(view, &m.state, model)
 	if err != nil {
 		return Lease{}, err
 	}
@@ -59,7 +59,7 @@ func (r *Registry) Acquire(needs *core.Needs, choice core.Selection, admit Admit
 	model.InFlight++
 	lease := Lease{
 		Driver: m.driver, Target: core.Target{Model: *model, Fields: m.state.Fields, Window: window},
-		member: m, conversation: needs.Conversation, began: time.Now(),
+		member: m, began: view.Now,
 	}
 	model.Window = max(model.Window, window)
 	return lease, nil
@@ -87,13 +87,14 @@ func (r *Registry) Rehearse(choice core.Selection) Lease {
 // A Report is what one attempt showed.
 type Report struct {
 	Outcome    core.Outcome
-	FirstToken time.Duration
-	Load       time.Duration
+	FirstToken time.Duration // 0 if none came
+	Streamed   bool
+	Result     core.Result
 	RetryAfter time.Duration
 }
 
-// Release ends a lease, and learns from it.
-func (r *Registry) Release(lease Lease, report Report) {
+// Release ends a lease and the claim that it was under, and learns from them.
+func (r *Registry) Release(lease Lease, claim *Claim, report Report) {
 	m, now := lease.member, time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -106,13 +107,20 @@ func (r *Registry) Release(lease Lease, report Report) {
 	m.state.InFlight--
 	model.InFlight = max(model.InFlight-1, 0)
 
+	if claim.member == m && (report.Outcome == core.OutcomeOK || report.Outcome == core.OutcomeCancelled && report.FirstToken > 0) {
+		if report.Outcome == core.OutcomeOK {
+			r.learn(claim, report, lease.began, now)
+		}
+		m.served(model, claim.turn, now)
+	}
+	r.drop(claim, now)
+
 	if report.RetryAfter > 0 {
 		m.resting[model.ID] = now.Add(report.RetryAfter)
 	}
 	switch outcome := report.Outcome; {
 	case outcome == core.OutcomeOK:
-		m.succeeded(lease, model, report, now)
-		r.conversations.remember(lease.conversation, model.ID)
+		m.succeeded(model, report, now)
 	case outcome.ProviderFault():
 		m.faulted(lease, model, outcome, now)
 	case outcome == core.OutcomeForwarded:
@@ -125,18 +133,10 @@ func (r *Registry) Release(lease Lease, report Report) {
 	m.settleHealth(now)
 }
 
-func (m *member) succeeded(lease Lease, model *core.Model, report Report, now time.Time) {
+func (m *member) succeeded(model *core.Model, report Report, now time.Time) {
 	m.failure = ""
 	delete(m.modelFailed, model.ID)
-	if model.Locality == core.Local && !lease.Target.Model.Loaded {
-		model.Loaded, model.LoadTime = true, cmp.Or(report.Load, model.LoadTime)
-		m.probeIfNearby() // to learn its window, and what it has evicted
-	}
 	model.LastUsed = now
-	if lease.Target.Model.InFlight <= max(m.state.Slots, 1) { // else the time includes a queue
-		took := now.Sub(lease.began) - report.Load
-		model.AnswerTime = (3*cmp.Or(model.AnswerTime, took) + took) / 4
-	}
 
 	latency := &m.state.Latency
 	latency.Recent = append(latency.Recent[max(len(latency.Recent)+1-latencySamples, 0):], report.FirstToken.Milliseconds())
@@ -177,6 +177,11 @@ func (m *member) settleHealth(now time.Time) {
 
 	maps.DeleteFunc(m.modelFailed, func(_ string, failed time.Time) bool { return now.Sub(failed) >= failureMemory })
 	maps.DeleteFunc(m.resting, func(_ string, until time.Time) bool { return now.After(until) })
+	troubled := len(m.modelFailed)+len(m.resting) > 0
+	if !troubled && !m.troubled {
+		return
+	}
+	m.troubled = troubled
 	for i := range p.Models {
 		p.Models[i].RestsUntil = m.resting[p.Models[i].ID]
 		_, p.Models[i].FailedLately = m.modelFailed[p.Models[i].ID]

@@ -45,6 +45,7 @@ type Registry struct {
 	visible       []*core.Provider
 	localOnly     bool
 	conversations conversations
+	habits        habits
 }
 
 type member struct {
@@ -57,6 +58,9 @@ type member struct {
 	state  core.Provider
 	driver core.Driver // nil until it is identified, and again after an outage
 	found  bool
+	loaded []core.Model // as the last probe found them
+	// countsCached means that its replies have been seen to count cached tokens, so that none means a miss.
+	countsCached bool
 
 	probed      time.Time     // when the last finished probe began
 	nextProbe   chan struct{} // closed when a probe finishes
@@ -69,6 +73,7 @@ type member struct {
 	forwarded   []string             // models that left the machine though pinned to it
 	resting     map[string]time.Time // until when each model asked to be left alone
 	modelFailed map[string]time.Time // when each model last failed
+	troubled    bool                 // some model is marked as failed or resting
 }
 
 // New returns a registry that knows nothing yet, and contacts no remote provider until told that it may.
@@ -111,8 +116,10 @@ func (r *Registry) Ready() <-chan struct{} { return r.ready }
 
 // A View is the registry at one moment. It must not be changed or kept.
 type View struct {
-	Providers         []*core.Provider
-	ConversationModel string
+	Providers []*core.Provider
+	Habits    core.Habits
+	Now       time.Time
+	Previous  *core.Turn // of the request's conversation
 }
 
 // View calls read while nothing can change.
@@ -123,11 +130,7 @@ func (r *Registry) View(needs *core.Needs, read func(View)) {
 }
 
 func (r *Registry) view(needs *core.Needs) View {
-	view := View{Providers: r.visible}
-	if needs.Continues {
-		view.ConversationModel = r.conversations.model(needs.Conversation)
-	}
-	return view
+	return View{Providers: r.visible, Habits: r.habits.Habits, Now: time.Now(), Previous: r.conversations.previous(needs)}
 }
 
 // Providers returns a copy of every known provider, in config order.
@@ -138,6 +141,10 @@ func (r *Registry) Providers() []core.Provider {
 	for i, provider := range r.visible {
 		providers[i] = *provider
 		providers[i].Models = append([]core.Model{}, provider.Models...)
+		for j := range providers[i].Models {
+			providers[i].Models[j].Track = nil // it may be read only under the lock
+		}
+		providers[i].Running = nil
 		providers[i].Jobs = slices.Clone(provider.Jobs)
 		providers[i].Latency = summarise(provider.Latency.Recent)
 	}

@@ -58,11 +58,11 @@ func TestARemoteProviderIsNotContactedUnderLocalOnly(t *testing.T) {
 func TestAFailureIsForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := run(t, Spec{Name: "p", Backend: new(countingBackend), Loopback: true})
-		lease, err := r.Acquire(&core.Needs{}, core.Selection{Provider: "p", Model: "m"}, func(View, *core.Provider, *core.Model) (int, error) { return 0, nil })
+		lease, err := r.Acquire(core.Selection{Provider: "p", Model: "m"}, func(View, *core.Provider, *core.Model) (int, error) { return 0, nil })
 		if err != nil {
 			t.Fatal(err)
 		}
-		r.Release(lease, Report{Outcome: core.OutcomeServerError})
+		r.Release(lease, new(Claim), Report{Outcome: core.OutcomeServerError})
 		for _, want := range []core.Health{core.Degraded, core.Healthy} {
 			time.Sleep(failureMemory * 2 / 3)
 			if got := r.Providers()[0]; got.Health != want || got.Models[0].FailedLately != (want == core.Degraded) {

@@ -64,7 +64,9 @@ func (v Verdict) Against(selection core.Selection) core.Candidate {
 	return core.Candidate{Selection: selection, Reasons: v.Reasons, Detail: v.Detail}
 }
 
-func (v Verdict) only(reason core.Reason) bool { return len(v.Reasons) == 1 && v.Reasons[0] == reason }
+func (v *Verdict) only(reason core.Reason) bool {
+	return v != nil && len(v.Reasons) == 1 && v.Reasons[0] == reason
+}
 
 func (v *Verdict) add(reason core.Reason, detail string) {
 	v.Reasons = append(v.Reasons, reason)
@@ -88,7 +90,12 @@ func Judge(needs *core.Needs, world World, provider *core.Provider, model *core.
 }
 
 func judge(needs *core.Needs, terms terms, provider *core.Provider, model *core.Model) (v Verdict) {
-	if reason, detail := terms.bar(provider, model); reason != "" {
+	terms.judge(&v, needs, provider, model)
+	return v
+}
+
+func (t *terms) judge(v *Verdict, needs *core.Needs, provider *core.Provider, model *core.Model) {
+	if reason, detail := t.bar(provider, model); reason != "" {
 		v.barred = true
 		v.add(reason, detail)
 	}
@@ -104,18 +111,17 @@ func judge(needs *core.Needs, terms terms, provider *core.Provider, model *core.
 	if missing := needs.Capabilities &^ model.Capabilities; missing != 0 {
 		v.add(core.CapabilityMissing, strings.Join(missing.Names(), ", "))
 	}
-	if field, found := unsupportedField(needs, provider.Fields); found {
+	if field, found := unsupportedField(needs, &provider.Fields); found {
 		v.Field = field
 		v.add(core.UnsupportedField, field)
 	}
 	if tokens := certainTokens(needs, model); model.MaxContext > 0 && tokens > model.MaxContext {
 		v.add(core.ContextTooSmall, fmt.Sprintf("about %d tokens > %d", max(tokens, needs.PromptTokens), model.MaxContext))
 	}
-	return v
 }
 
 // bar gives the policy's reason against a model, if it has one.
-func (t terms) bar(provider *core.Provider, model *core.Model) (reason core.Reason, detail string) {
+func (t *terms) bar(provider *core.Provider, model *core.Model) (reason core.Reason, detail string) {
 	forbidden := model.Locality != core.Local && (t.localOnly || !core.Allowed(t.allow, provider.Name, model.ID))
 	switch {
 	case forbidden && provider.Unverified && !core.HasCloudSuffix(model.ID):
@@ -138,7 +144,7 @@ func (t terms) bar(provider *core.Provider, model *core.Model) (reason core.Reas
 	return "", ""
 }
 
-func unsupportedField(needs *core.Needs, rules core.FieldRules) (name string, found bool) {
+func unsupportedField(needs *core.Needs, rules *core.FieldRules) (name string, found bool) {
 	if needs.Logprobs && slices.Contains(rules.Lacks, "logprobs") {
 		return "logprobs", true
 	}

@@ -2,6 +2,7 @@ package routing
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -9,86 +10,140 @@ import (
 	"signalbox/core"
 )
 
-// What a wait is taken to be made of, until outcomes say otherwise.
+// A standing is an eligible option's place, lowest first. It is one number, so that hundreds sort in
+// microseconds. From the top: down, remote, trouble, an alias's order, not favoured, the wait, the config's order.
+type standing uint64
+
 const (
-	priorLoad        = 5 * time.Second
-	priorAnswer      = 5 * time.Second
-	promptTokenTime  = 200 * time.Microsecond
-	loadBytesPerTick = 1 << 20 // a millisecond's worth, at 1 GB/s
+	orderBits = 10
+	waitBits  = 29 // six days of milliseconds
+	indexBits = 20
 )
 
-// rank is an eligible option's standing. Its keys compare in this order, lowest first.
-type rank struct {
-	down, remote int
-	trouble      int // a degraded provider, and a model that failed itself
-	stranger     int // not the conversation's model
-	wait         time.Duration
-
-	reasons []core.Reason
-	detail  string
+// then appends a key of so many bits, which counts only among equals.
+func (s standing) then(key int64, bits int) standing {
+	return s<<bits | standing(min(key, 1<<bits-1))
 }
 
-func rankOptions(options []option, needs *core.Needs, world World, anyMissing bool) {
-	nothingLoaded := true
-	anyOther := anyMissing || slices.ContainsFunc(options, func(o option) bool { return o.model.Locality == core.Local })
+func (s standing) index() int { return int(s & (1<<indexBits - 1)) }
+
+// class is the part of a standing that no wait can outweigh.
+func (o *option) class() standing {
+	trouble := flag(o.degraded()) + flag(o.model.FailedLately)
+	return standing(flag(o.down())).then(int64(flag(!o.local())), 1).then(int64(trouble), 2).then(int64(o.order), orderBits)
+}
+
+func (o *option) local() bool { return o.model.Locality == core.Local }
+func (o *option) down() bool  { return o.provider.Health == core.Down }
+
+func (o *option) degraded() bool {
+	return !o.down() && (o.provider.Health == core.Degraded || o.model.FailedLately)
+}
+
+// An entry is an eligible option, with what its Candidate points to.
+type entry struct {
+	wait    core.Wait
+	totalMS int64
+	ahead   int32
+	reasons reasons
+}
+
+// rank adds the eligible options to the candidates, best first.
+func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissing bool) {
+	anyOther := anyMissing || slices.ContainsFunc(options, func(o option) bool { return o.local() })
+	forecaster := forecaster{needs: needs, world: world}
+	favourite, why := forecaster.favourite(options)
+
+	entries, standings := make([]entry, len(options)), make([]standing, 0, len(options))
+	best, least := standing(math.MaxUint64), core.Wait{EvictionMS: math.MaxInt64, LaterMS: math.MaxInt64}
+	var f forecast
 	for i := range options {
-		if o := &options[i]; o.verdict.Eligible() {
-			o.assess(needs, world, anyOther)
-			nothingLoaded = nothingLoaded && (!o.model.Loaded || o.model.Locality != core.Local || o.rank.down > 0)
+		o, e := &options[i], &entries[i]
+		if !o.eligible() {
+			continue
+		}
+		forecaster.forecast(&f, o.provider, o.model)
+		favoured := why.when(o.origin == 0 && o.model.ID == favourite)
+		e.wait, e.ahead = f.wait, int32(f.Ahead)
+		e.reasons = o.reasons(&f) | favoured | remoteFallback.when(!o.local() && (anyOther || o.origin == 0))
+
+		place := o.class().then(int64(flag(favoured == 0)), 1).then(e.wait.TotalMS(), waitBits).then(int64(i), indexBits)
+		if standings = append(standings, place); place < best {
+			best, p.Outlook = place, f.Outlook
+		}
+		if o.local() && !o.down() {
+			least.EvictionMS, least.LaterMS = min(least.EvictionMS, e.wait.EvictionMS), min(least.LaterMS, e.wait.LaterMS)
 		}
 	}
-	byRecency := func(o *option) bool { return nothingLoaded && o.origin == "" && o.model.Locality == core.Local }
 
-	slices.SortStableFunc(options, func(a, b option) int {
-		if !a.verdict.Eligible() || !b.verdict.Eligible() {
-			return cmp.Compare(flag(!a.verdict.Eligible()), flag(!b.verdict.Eligible()))
+	slices.Sort(standings)
+	var speller speller
+	for _, place := range standings {
+		o, e := &options[place.index()], &entries[place.index()]
+		// What every choice would cost is no part of this one.
+		e.wait.EvictionMS, e.wait.LaterMS = max(e.wait.EvictionMS-least.EvictionMS, 0), max(e.wait.LaterMS-least.LaterMS, 0)
+		e.totalMS = e.wait.TotalMS()
+		p.Candidates = p.Candidates[:len(p.Candidates)+1]
+		c := &p.Candidates[len(p.Candidates)-1]
+		c.Selection, c.Eligible, c.Reasons, c.ExpectedWaitMS, c.Wait = o.selection(), true, speller.spell(e.reasons), &e.totalMS, &e.wait
+		if e.ahead > 0 {
+			c.Detail = strconv.Itoa(int(e.ahead)) + " ahead"
 		}
-		order := cmp.Or(a.rank.down-b.rank.down, a.rank.remote-b.rank.remote, a.rank.trouble-b.rank.trouble,
-			a.order-b.order, a.rank.stranger-b.rank.stranger)
-		if byRecency(&a) && byRecency(&b) {
-			order = cmp.Or(order, b.model.LastUsed.Compare(a.model.LastUsed), b.model.Installed.Compare(a.model.Installed))
-		}
-		return cmp.Or(order, cmp.Compare(a.rank.wait, b.rank.wait))
-	})
-
-	switch first := &options[0]; {
-	case !first.verdict.Eligible() || !byRecency(first) || first.rank.stranger == 0:
-	case !first.model.LastUsed.IsZero():
-		first.rank.reasons = append(first.rank.reasons, core.LastUsed)
-	case !first.model.Installed.IsZero():
-		first.rank.reasons = append(first.rank.reasons, core.LastInstalled)
 	}
 }
 
-func (o *option) assess(needs *core.Needs, world World, anyOther bool) {
-	provider, model := o.provider, o.model
-	r := rank{reasons: make([]core.Reason, 0, 3), wait: time.Duration(needs.PromptTokens) * promptTokenTime}
-	because := func(reason core.Reason, holds bool) int {
-		if holds {
-			r.reasons = append(r.reasons, reason)
+func (o *option) reasons(f *forecast) reasons {
+	return o.origin | modelWarm.when(o.local() && !f.cold) | modelCold.when(f.cold) |
+		prefixCached.when(f.wait.CachedTokens > 0) | evictsModel.when(f.evictsUsed) |
+		providerDown.when(o.down()) | providerDegraded.when(o.degraded()) | queued.when(f.Ahead > 0)
+}
+
+// favourite is the model that auto prefers on whichever provider: the
+// conversation's or, if nothing is loaded, the one last used or installed.
+func (f *forecaster) favourite(options []option) (model string, why reasons) {
+	var latest *option
+	anyLoaded := false
+	for i := range options {
+		switch o := &options[i]; {
+		case !o.eligible():
+		case o.origin == 0 && f.world.Previous != nil && o.model.ID == f.world.Previous.Track.Model && f.continues():
+			return o.model.ID, sameConversation
+		case !o.local() || anyLoaded:
+		case !o.down() && o.provider.WillHold(o.model):
+			anyLoaded = true
+		case o.origin == 0 && (latest == nil || o.newerThan(latest)):
+			latest = o
 		}
-		return flag(holds)
 	}
-	local := model.Locality == core.Local
-	r.remote = flag(!local)
+	if anyLoaded || latest == nil {
+		return "", 0
+	}
+	return latest.model.ID, cmp.Or(lastUsed.when(!latest.model.LastUsed.IsZero()), lastInstalled.when(!latest.model.Installed.IsZero()))
+}
 
-	because(o.origin, o.origin != "")
-	because(core.RemoteFallback, !local && (anyOther || o.origin == ""))
-	r.stranger = 1 - because(core.SameConversation, o.origin == "" && model.ID == world.ConversationModel)
-	because(core.ModelWarm, local && model.Loaded)
-	because(core.ModelCold, local && !model.Loaded)
-	r.down = because(core.ProviderDown, provider.Health == core.Down)
-	r.trouble = because(core.ProviderDegraded, r.down == 0 && (provider.Health == core.Degraded || model.FailedLately)) + flag(model.FailedLately)
+func (o *option) newerThan(other *option) bool {
+	if ours, theirs := o.class(), other.class(); ours != theirs {
+		return ours < theirs
+	}
+	if order := o.model.LastUsed.Compare(other.model.LastUsed); order != 0 {
+		return order > 0
+	}
+	return o.model.Installed.After(other.model.Installed)
+}
 
-	if _, reloads := Window(needs, model, 0); local && (!model.Loaded || reloads) {
-		r.wait += cmp.Or(model.LoadTime, time.Duration(model.Size/loadBytesPerTick)*time.Millisecond, priorLoad)
+// continues reports whether the request goes on from an earlier one. A first turn
+// does only by an agent's word, and not for the titles that it asks for without tools.
+func (f *forecaster) continues() bool {
+	return f.needs.Thread.Answers > 0 || f.needs.Thread.Session != 0 && f.needs.Capabilities.Has(core.CanUseTools)
+}
+
+// prefixChanged reports whether the request goes on from a turn, and yet departs from it before the first answer,
+// or anywhere if it resumes that very turn. A user who edits a later message, or asks again, does neither.
+func prefixChanged(needs *core.Needs, previous *core.Turn) bool {
+	if previous == nil || needs.Thread.Answers == 0 || needs.Prefix.Extends(previous.Prefix) {
+		return false
 	}
-	if slots := provider.Slots; slots > 0 && model.InFlight >= slots {
-		ahead := model.InFlight - slots + 1
-		r.wait += time.Duration(ahead) * cmp.Or(model.AnswerTime, priorAnswer) / time.Duration(slots)
-		r.reasons, r.detail = append(r.reasons, core.Queued), strconv.Itoa(ahead)+" ahead"
-	}
-	o.rank = r
+	return needs.Thread.Opening != previous.Thread.Opening || needs.Thread.Resumes == previous.Thread.Ending
 }
 
 func flag(set bool) int {
@@ -97,3 +152,5 @@ func flag(set bool) int {
 	}
 	return 0
 }
+
+func milliseconds(span time.Duration) int64 { return (span + time.Millisecond/2).Milliseconds() }

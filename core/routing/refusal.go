@@ -20,7 +20,7 @@ func modelRequired(needs *core.Needs) *core.Error {
 func severalEmbedders(name string, found resolver) *core.Error {
 	var meant []string
 	for _, o := range found.options {
-		if o.model.Capabilities.Has(core.CanEmbed) && !o.verdict.barred {
+		if o.model.Capabilities.Has(core.CanEmbed) && (o.eligible() || !o.verdict.barred) {
 			meant = append(meant, o.model.ID)
 		}
 	}
@@ -88,7 +88,7 @@ func refusal(needs *core.Needs, options []option) *core.Error {
 	if closest.verdict.only(core.ContextTooSmall) {
 		return core.PromptTooLong(max(needs.PromptTokens, certainTokens(needs, closest.model)), closest.model.MaxContext)
 	}
-	err := Refusal(closest.selection(), closest.verdict)
+	err := Refusal(closest.selection(), *closest.verdict)
 	if len(options) > 1 {
 		err.Message = fmt.Sprintf("No route among %d models: %s. %s", len(options), tally(options), err.Message)
 	}

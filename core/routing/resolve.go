@@ -17,7 +17,7 @@ type resolver struct {
 	world    World
 	options  []option
 	expanded []string // aliases, so that none is expanded twice
-	order    int
+	order    int32
 	missing  []string // the entries of aliases that name nothing
 	indirect bool     // the name is auto or an alias
 }
@@ -25,7 +25,7 @@ type resolver struct {
 // resolve finds what the name means.
 func resolve(name string, world World) resolver {
 	r := resolver{world: world}
-	if name != core.Auto && r.named(name, core.RequestedByName) {
+	if name != core.Auto && r.named(name, requestedByName) {
 		return r
 	}
 	if r.indirect = r.aliased(name); r.indirect {
@@ -35,13 +35,13 @@ func resolve(name string, world World) resolver {
 	if r.indirect = at >= 0; r.indirect {
 		r.expand(world.Aliases[at])
 	} else {
-		r.forwarded(name, core.RequestedByName)
+		r.forwarded(name, requestedByName)
 	}
 	return r
 }
 
 // named adds the models with exactly this id or, if there are none, provider/model.
-func (r *resolver) named(name string, origin core.Reason) (found bool) {
+func (r *resolver) named(name string, origin reasons) (found bool) {
 	for _, provider := range r.world.Providers {
 		if model := listed(provider, name); model != nil {
 			r.add(provider, model, origin)
@@ -88,7 +88,7 @@ func unlisted(provider *core.Provider, id string) (*core.Model, bool) {
 }
 
 // forwarded adds a cloud model, which a daemon serves without listing it.
-func (r *resolver) forwarded(name string, origin core.Reason) (found bool) {
+func (r *resolver) forwarded(name string, origin reasons) (found bool) {
 	for _, provider := range r.world.Providers {
 		if !provider.ForwardsCloud || !core.HasCloudSuffix(name) {
 			continue
@@ -121,8 +121,8 @@ func (r *resolver) expand(alias core.Alias) {
 	r.expanded = append(r.expanded, alias.Name)
 	for _, target := range alias.Targets {
 		r.order++
-		found := target != core.Auto && r.named(target, core.AliasOrder) ||
-			(target != alias.Name || target == core.Auto) && r.aliased(target) || r.forwarded(target, core.AliasOrder)
+		found := target != core.Auto && r.named(target, aliasOrder) ||
+			(target != alias.Name || target == core.Auto) && r.aliased(target) || r.forwarded(target, aliasOrder)
 		if !found {
 			r.missing = append(r.missing, target)
 		}
@@ -132,20 +132,25 @@ func (r *resolver) expand(alias core.Alias) {
 func (r *resolver) pinned(pin core.Selection) {
 	for _, provider := range r.world.Providers {
 		if model, exists := provider.Model(pin.Model); exists && provider.Name == pin.Provider {
-			r.add(provider, model, core.Pinned)
+			r.add(provider, model, pinned)
 		}
 	}
 }
 
 func (r *resolver) automatic() {
+	room := 0
+	for _, provider := range r.world.Providers {
+		room += flag(provider.Locality == core.Local) * len(provider.Models)
+	}
+	r.options = slices.Grow(r.options, room)
 	for _, provider := range r.world.Providers {
 		shown := 0
 		for i := range provider.Models {
 			model := &provider.Models[i]
 			if !model.Catalogue {
-				r.add(provider, model, "")
+				r.add(provider, model, 0)
 			} else if shown++; provider.Unverified && shown <= unverifiedShown {
-				if o := r.add(provider, model, ""); o != nil {
+				if o := r.add(provider, model, 0); o != nil {
 					o.onlyShown = true
 				}
 			}
@@ -154,7 +159,7 @@ func (r *resolver) automatic() {
 }
 
 // add returns the new option, or nil if an alias has named the model before.
-func (r *resolver) add(provider *core.Provider, model *core.Model, origin core.Reason) *option {
+func (r *resolver) add(provider *core.Provider, model *core.Model, origin reasons) *option {
 	if r.order > 1 && slices.ContainsFunc(r.options, func(o option) bool { return o.provider == provider && o.model.ID == model.ID }) {
 		return nil
 	}

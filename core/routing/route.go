@@ -4,6 +4,7 @@ package routing
 
 import (
 	"slices"
+	"time"
 
 	"signalbox/core"
 )
@@ -21,8 +22,10 @@ type World struct {
 	Pinned    *core.Selection // what auto means, if it has been pinned
 	Spend     core.Spend
 	Providers []*core.Provider // in config order
-	// ConversationModel answered the last turn of the request's conversation, if any did.
-	ConversationModel string
+	Habits    core.Habits
+	Now       time.Time
+	// Previous is the last turn of the request's conversation, if that is known.
+	Previous *core.Turn
 }
 
 // A Plan is the verdict on every candidate.
@@ -30,6 +33,9 @@ type Plan struct {
 	Policy     core.Policy      // the strictest that applies
 	Candidates []core.Candidate // the eligible ones first, in the order to try them
 	Refusal    *core.Error      // set if none is eligible
+	Outlook    core.Outlook     // of the first
+	// PrefixChanged means that the conversation no longer starts as it did.
+	PrefixChanged bool
 }
 
 // First returns the candidate to try first, or nil if the request is refused.
@@ -44,20 +50,18 @@ func (p Plan) First() *core.Selection {
 type option struct {
 	provider *core.Provider
 	model    *core.Model
-	origin   core.Reason // RequestedByName, AliasOrder, or empty under auto
-	order    int         // its place in an alias
+	verdict  *Verdict // nil if it is eligible
+	order    int32    // its place in an alias
+	origin   reasons  // requestedByName, pinned, aliasOrder, or none under auto
 	// onlyShown marks a catalogue's model that auto lists to explain why it is never picked.
 	onlyShown bool
-
-	verdict  Verdict
-	withheld bool // remote, and eligible but for another's unsupported field
-	rank     rank
+	withheld  bool // remote, and eligible but for another's unsupported field
 }
 
 // Route plans where a request goes.
 func Route(needs *core.Needs, world World) Plan {
 	terms := termsOf(needs, world)
-	plan := Plan{Policy: terms.strictest(), Candidates: []core.Candidate{}}
+	plan := Plan{Policy: terms.strictest(), Candidates: []core.Candidate{}, PrefixChanged: prefixChanged(needs, world.Previous)}
 
 	found := resolve(terms.name, world)
 	options, indirect := found.options, found.indirect
@@ -70,24 +74,20 @@ func Route(needs *core.Needs, world World) Plan {
 		return plan
 	}
 
-	for i := range options {
-		o, terms := &options[i], terms
-		if o.onlyShown {
-			terms.allow = nil
-		}
-		o.verdict = judge(needs, terms, o.provider, o.model)
-	}
+	judgeAll(needs, terms, options)
 	if indirect && needs.Task == core.TaskEmbed {
 		if plan.Refusal = severalEmbedders(terms.name, found); plan.Refusal != nil {
 			return plan
 		}
 	}
 	barFallbackForFields(options)
-	rankOptions(options, needs, world, len(found.missing) > 0)
 
-	plan.Candidates = make([]core.Candidate, len(options))
+	plan.Candidates = make([]core.Candidate, 0, len(options)+len(found.missing))
+	plan.rank(options, needs, &world, len(found.missing) > 0)
 	for i := range options {
-		plan.Candidates[i] = options[i].candidate()
+		if o := &options[i]; !o.eligible() {
+			plan.Candidates = append(plan.Candidates, o.verdict.Against(o.selection()))
+		}
 	}
 	for _, name := range found.missing {
 		plan.Candidates = append(plan.Candidates, core.Candidate{Selection: core.Selection{Model: name}, Reasons: []core.Reason{core.AliasEntryMissing}})
@@ -96,6 +96,22 @@ func Route(needs *core.Needs, world World) Plan {
 		plan.Refusal = refusal(needs, options)
 	}
 	return plan
+}
+
+// judgeAll gives a verdict to each option that is not eligible.
+func judgeAll(needs *core.Needs, terms terms, options []option) {
+	unallowed := terms
+	unallowed.allow = nil
+	for i := range options {
+		o, applied := &options[i], &terms
+		if o.onlyShown {
+			applied = &unallowed
+		}
+		var verdict Verdict
+		if applied.judge(&verdict, needs, o.provider, o.model); !verdict.Eligible() {
+			o.verdict = new(verdict)
+		}
+	}
 }
 
 // barFallbackForFields keeps a prompt from leaving only because a local model
@@ -108,8 +124,8 @@ func barFallbackForFields(options []option) {
 		return
 	}
 	for i := range options {
-		if o := &options[i]; o.model.Locality == core.Remote && o.verdict.Eligible() {
-			o.withheld, o.verdict = true, Verdict{Field: options[at].verdict.Field}
+		if o := &options[i]; o.model.Locality == core.Remote && o.eligible() {
+			o.withheld, o.verdict = true, &Verdict{Field: options[at].verdict.Field}
 			o.verdict.add(core.UnsupportedField, o.verdict.Field+" is no reason to go remote")
 		}
 	}
@@ -119,10 +135,4 @@ func (o *option) selection() core.Selection {
 	return core.Selection{Provider: o.provider.Name, Model: o.model.ID, Locality: o.model.Locality}
 }
 
-func (o *option) candidate() core.Candidate {
-	if !o.verdict.Eligible() {
-		return o.verdict.Against(o.selection())
-	}
-	wait := o.rank.wait.Milliseconds()
-	return core.Candidate{Selection: o.selection(), Eligible: true, Reasons: o.rank.reasons, Detail: o.rank.detail, ExpectedWaitMS: &wait}
-}
+func (o *option) eligible() bool { return o.verdict == nil }
