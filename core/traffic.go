@@ -6,11 +6,17 @@ import (
 	"time"
 )
 
-// PromptsTracked is the most prompts that a model is credited with keeping.
-const PromptsTracked = 64
+const (
+	// PromptsTracked is the most prompts that a model is credited with keeping.
+	PromptsTracked = 64
+	// FewTokens take too little time to read to be worth a detour, or to show a model's speed.
+	FewTokens = 64
 
-// unknownSlots is how many answers a server that does not say is taken to write at once.
-const unknownSlots = 16
+	// unknownSlots is how many answers a server that does not say is taken to write at once.
+	unknownSlots = 16
+	// jitter is how far lags may differ by chance. Within it the config's order decides.
+	jitter = 25 * time.Millisecond
+)
 
 // Costs are how long a model takes. Zero is not known yet.
 type Costs struct {
@@ -66,7 +72,9 @@ func (h *Habits) Fill(c Costs, bulk float64) Costs {
 	if c.Answer == 0 {
 		c.Answer = time.Duration(bulk * float64(cmp.Or(typical.Answer, priorAnswer)))
 	}
-	c.Lag = cmp.Or(c.Lag, typical.Lag)
+	if c.Lag == 0 || typical.Lag > 0 && (c.Lag-typical.Lag).Abs() < jitter {
+		c.Lag = typical.Lag
+	}
 	return c
 }
 

@@ -13,11 +13,12 @@ func main() {
 		"console":  runConsole,
 		"backend":  runBackend,
 		"load":     runLoad,
+		"routing":  runRouting,
 		"fleet":    runFleet,
 		"agents":   runAgents,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: yardstick overhead|console|backend|load|fleet|agents [-h]")
+		fmt.Fprintln(os.Stderr, "usage: yardstick overhead|console|routing|backend|load|fleet|agents [-h]")
 		os.Exit(2)
 	}
 	if err := commands[os.Args[1]](os.Args[2:]); err != nil {

@@ -10,8 +10,8 @@ import (
 const (
 	// usualWeight is how far one sample moves an estimate.
 	usualWeight = 0.25
-	// A prompt with fewer tokens to read says little of a model's speed, and one with fullPrompt says most.
-	leastPrompt, fullPrompt = 64, 4096
+	// fullPrompt is about where a longer prompt says no more of a model's speed.
+	fullPrompt = 4096
 	// openingsKept is about how many conversations the share of abandoned ones is taken over.
 	openingsKept = 16
 )
@@ -112,12 +112,12 @@ func (l *lesson) learnPrompt(countsCached bool) {
 	unread := l.unread(countsCached, reading)
 	switch {
 	case !clean:
-	case l.Result.Prompt > 0 && unread >= leastPrompt:
+	case l.Result.Prompt > 0 && unread >= core.FewTokens:
 		l.takeLag(l.FirstToken - reading)
-	case unread < leastPrompt:
+	case unread < core.FewTokens:
 		l.takeLag(l.FirstToken)
 	}
-	if reading > 0 && unread >= leastPrompt {
+	if reading > 0 && unread >= core.FewTokens {
 		l.take(&own.Read, &l.typical.Read, reading*1000/time.Duration(unread), float64(unread)/float64(2*unread+fullPrompt))
 	}
 }
@@ -138,7 +138,7 @@ func (l *lesson) unread(countsCached bool, reading time.Duration) int {
 	track, match, usage := l.turn.Track, l.turn.Match, l.Result.Usage
 	tokens := cmp.Or(l.turn.Prefix.Tokens(), l.turn.Unread)
 	onHit, onMiss := tokens-match.Tokens, tokens-match.Otherwise
-	telling := match.Depth > 0 && onMiss-onHit >= leastPrompt
+	telling := match.Depth > 0 && onMiss-onHit >= core.FewTokens
 
 	unread := l.turn.Unread
 	switch {

@@ -40,6 +40,9 @@ type resident struct {
 
 func scale(span time.Duration, by float64) time.Duration { return time.Duration(float64(span) * by) }
 
+// stake is the part of a prompt that is lost with its place in a cache.
+func stake(tokens, common int) float64 { return float64(max(tokens-common-core.FewTokens, 0)) }
+
 // goesOn is the chance that a conversation has a turn after this one.
 func (f *forecaster) goesOn(thread *core.Thread) float64 {
 	if thread.Answers > 0 {
@@ -72,7 +75,7 @@ func (f *forecaster) meet(r *resident) {
 		chance := recent * f.goesOn(&turn.Thread)
 		r.use = max(r.use, recent)
 		r.count += chance
-		r.tokens += chance * float64(turn.Prefix.Tokens()-turn.Common)
+		r.tokens += chance * stake(turn.Prefix.Tokens(), turn.Common)
 		r.busy += chance * float64(work) / float64(work+pause)
 	}
 }
@@ -101,7 +104,7 @@ func (f *forecaster) charge(to *forecast, provider *core.Provider, model *core.M
 			f.meet(&here)
 		}
 		turns := horizon * f.goesOn(&f.needs.Thread)
-		eviction, later = f.join(&here, company{count: 1, tokens: float64(f.needs.InputTokens - to.Common)})
+		eviction, later = f.join(&here, company{count: 1, tokens: stake(f.needs.InputTokens, to.Common)})
 		eviction, later = scale(eviction, max(turns, 1)), scale(later, turns)
 		if to.Loads { // for a larger window, which empties the cache
 			eviction += to.costs.Reading(int(here.tokens))

@@ -23,6 +23,16 @@ func local(name string, models ...core.Model) *core.Provider {
 	return provider(name, core.Local, core.Healthy, models...)
 }
 
+// busy gives the provider's first model so many running turns.
+func busy(p *core.Provider, turns int) *core.Provider {
+	model := &p.Models[0]
+	model.Track = core.NewTrack(p, model)
+	for ahead := range turns {
+		p.Running = append(p.Running, &core.Turn{Track: model.Track, Outlook: core.Outlook{Ahead: ahead}})
+	}
+	return p
+}
+
 func worldOf(providers ...*core.Provider) World {
 	return World{Policy: core.LocalPreferred, Providers: providers, Rules: Rules{
 		Allow:   []core.AllowRule{{Provider: "cloud", Models: []string{"*"}}},
@@ -46,7 +56,7 @@ func TestRank(t *testing.T) {
 		{"an alias's order, within local before remote", "alias", worldOf(cloud, local("a", warm, cold)),
 			"a/cold[alias_order model_cold] a/warm[alias_order model_warm] cloud/r[alias_order remote_fallback]"},
 		{"ties by config order", "warm", worldOf(local("b", warm), local("a", warm)), "b/warm[requested_by_name model_warm] a/warm[requested_by_name model_warm]"},
-		{"a queue", "warm", worldOf(local("busy", core.Model{ID: "warm", Loaded: true, InFlight: 2}), local("idle", warm)),
+		{"a queue", "warm", worldOf(busy(local("busy", warm), 2), local("idle", warm)),
 			"idle/warm[requested_by_name model_warm] busy/warm[requested_by_name model_warm queued]"},
 		{"nothing loaded: last used", "auto", worldOf(local("a", core.Model{ID: "new", Installed: day(9)}, core.Model{ID: "used", LastUsed: day(1), Size: 1 << 36})),
 			"a/used[model_cold last_used] a/new[model_cold]"},

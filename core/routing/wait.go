@@ -102,7 +102,9 @@ func (f *forecaster) recall(to *forecast, provider *core.Provider, track *core.T
 		}
 		depth++
 	}
-	to.wait.CachedTokens = int(expected)
+	if expected >= core.FewTokens || f.needs.Thread.Answers > 0 {
+		to.wait.CachedTokens = int(expected)
+	}
 }
 
 // A backlog is the work that is left of some running turns.

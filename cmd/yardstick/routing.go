@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A race runs a router and nginx through the scenarios, over HTTP and in real time.
+type race struct {
+	signalbox string
+	// gateway is the chat endpoint of another router, to run instead. It must front the fleet's usual ports.
+	gateway string
+	only    []string // the scenarios to run; all if empty
+	seeds   int
+	atOnce  int // runs, each with a fleet and a router of its own
+}
+
+func usualRace(signalbox string) race { return race{signalbox: signalbox, seeds: 10, atOnce: 5} }
+
+func runRouting(args []string) error {
+	flags, r := flag.NewFlagSet("routing", flag.ExitOnError), usualRace("signalbox")
+	flags.StringVar(&r.signalbox, "signalbox", r.signalbox, "the program to measure")
+	flags.StringVar(&r.gateway, "url", "", "the chat endpoint of a running gateway to measure instead; it must front ports 19011 to 19014")
+	flags.IntVar(&r.seeds, "seeds", r.seeds, "seeds of each scenario")
+	flags.IntVar(&r.atOnce, "at-once", r.atOnce, "runs at a time")
+	flags.Func("only", "the scenarios to run, such as usual,one-dies", func(list string) error {
+		r.only = strings.Split(list, ",")
+		return nil
+	})
+	_ = flags.Parse(args) // it exits on an error
+	return r.run(os.Stdout)
+}
+
+// run prints a table, with a row as each scenario ends. It fails if Signalbox misses a target.
+func (r race) run(out io.Writer) (missed error) {
+	chosen, err := r.scenarios()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(out, contestHeader)
+	for _, s := range chosen {
+		c, err := r.contest(s)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		if fmt.Fprintln(out, c); !c.met() && r.gateway == "" {
+			missed = errors.Join(missed, fmt.Errorf("%s misses its target", s.name))
+		}
+	}
+	return missed
+}
+
+func (r race) scenarios() ([]scenario, error) {
+	all := scenarios()
+	if r.seeds < 1 || r.atOnce < 1 {
+		return nil, errors.New("-seeds and -at-once must be at least 1")
+	}
+	if r.gateway != "" { // its config cannot follow the size of the fleet
+		if _, err := loopbackURL(r.gateway); err != nil {
+			return nil, err
+		}
+		all = slices.DeleteFunc(all, func(s scenario) bool { return s.machines != usualLayout().machines })
+	}
+	var names []string
+	for _, s := range all {
+		names = append(names, s.name)
+	}
+	if at := slices.IndexFunc(r.only, func(name string) bool { return !slices.Contains(names, name) }); at >= 0 {
+		return nil, fmt.Errorf("there is no scenario %q; use %s", r.only[at], strings.Join(names, ", "))
+	}
+	return slices.DeleteFunc(all, func(s scenario) bool { return len(r.only) > 0 && !slices.Contains(r.only, s.name) }), nil
+}
+
+func (r race) contest(s scenario) (contest, error) {
+	c := contest{s, make([]waits, r.seeds), make([]waits, r.seeds)}
+	var runs, inTurn errgroup.Group
+	runs.SetLimit(r.atOnce)
+	inTurn.SetLimit(1)
+	for i := range r.seeds {
+		seed := uint64(i + 1)
+		runs.Go(func() (err error) {
+			c.nginx[i], err = s.playBehind(nginxFor, seed)
+			return err
+		})
+		if r.gateway != "" {
+			inTurn.Go(func() (err error) {
+				c.ours[i], err = s.playAt(r.gateway, seed)
+				return err
+			})
+			continue
+		}
+		runs.Go(func() (err error) {
+			c.ours[i], err = s.playBehind(r.signalboxFor, seed)
+			return err
+		})
+	}
+	return c, errors.Join(runs.Wait(), inTurn.Wait())
+}
+
+// A router writes its config for a fleet into the folder, and returns the command that serves at the address.
+type router func(machines fleet, folder, address string) (command []string, err error)
+
+func (r race) signalboxFor(machines fleet, folder, address string) ([]string, error) {
+	config, path := []byte("providers:\n"), filepath.Join(folder, "signalbox.yaml")
+	for i, m := range machines {
+		config = fmt.Appendf(config, "  - {name: m%d, type: ollama, url: 'http://%s'}\n", i+1, m.Addr)
+	}
+	return []string{r.signalbox, "serve", "--config", path, "--data-dir", folder, "--listen", address}, os.WriteFile(path, config, 0o600)
+}
+
+// nginxFor has the settings of nginx.conf, with this fleet in place of its servers.
+func nginxFor(machines fleet, folder, address string) ([]string, error) {
+	settings, _, _ := strings.Cut(string(nginxConfig), "upstream ")
+	config, path := []byte(settings+"upstream fleet { least_conn;"), filepath.Join(folder, "nginx.conf")
+	for _, m := range machines {
+		config = fmt.Appendf(config, " server %s;", m.Addr)
+	}
+	config = fmt.Appendf(config, " }\nserver { listen %s; location / { proxy_pass http://fleet; } }\n}\n", address)
+	return []string{"nginx", "-p", folder, "-c", path, "-e", "stderr"}, os.WriteFile(path, config, 0o600)
+}
+
+// playBehind plays one seed on a new fleet, behind a new router.
+func (s scenario) playBehind(start router, seed uint64) (waits, error) {
+	folder, err := os.MkdirTemp("", "yardstick")
+	if err != nil {
+		return waits{}, err
+	}
+	defer os.RemoveAll(folder)
+	machines, err := s.serve(0)
+	if err != nil {
+		return waits{}, err
+	}
+	defer machines.close()
+	address, err := freeAddress()
+	if err != nil {
+		return waits{}, err
+	}
+	command, err := start(machines, folder, address)
+	if err != nil {
+		return waits{}, err
+	}
+	process, err := launch(address, everyCore(), command)
+	if err != nil {
+		return waits{}, err
+	}
+	defer stop(process)
+	return s.play(seed, askAt("http://"+address+"/v1/chat/completions"))
+}
+
+// playAt plays one seed on a new fleet at the usual ports, behind a gateway that is not ours to restart.
+func (s scenario) playAt(gateway string, seed uint64) (waits, error) {
+	machines, err := s.serve(fleetPort)
+	if err != nil {
+		return waits{}, err
+	}
+	defer machines.close()
+	time.Sleep(gatewayGrace)
+	return s.play(seed, askAt(gateway))
+}
+
+// gatewayGrace lets a gateway's health checks find a fleet that has just started.
+const gatewayGrace = 5 * time.Second
+
+func everyCore() string { return fmt.Sprint("0-", runtime.NumCPU()-1) }
+
+func freeAddress() (string, error) {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
