@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,6 +13,12 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+)
+
+const (
+	routerPorts = 19300 // and up, two for each seed
+	// gatewayGrace lets a gateway's health checks find a fleet that has just started.
+	gatewayGrace = 5 * time.Second
 )
 
 // A race runs a router and nginx through the scenarios, over HTTP and in real time.
@@ -91,7 +95,7 @@ func (r race) contest(s scenario) (contest, error) {
 	for i := range r.seeds {
 		seed := uint64(i + 1)
 		runs.Go(func() (err error) {
-			c.nginx[i], err = s.playBehind(nginxFor, seed)
+			c.nginx[i], err = s.playBehind(nginxFor, routerPorts+2*i, seed)
 			return err
 		})
 		if r.gateway != "" {
@@ -102,7 +106,7 @@ func (r race) contest(s scenario) (contest, error) {
 			continue
 		}
 		runs.Go(func() (err error) {
-			c.ours[i], err = s.playBehind(r.signalboxFor, seed)
+			c.ours[i], err = s.playBehind(r.signalboxFor, routerPorts+2*i+1, seed)
 			return err
 		})
 	}
@@ -132,7 +136,7 @@ func nginxFor(machines fleet, folder, address string) ([]string, error) {
 }
 
 // playBehind plays one seed on a new fleet, behind a new router.
-func (s scenario) playBehind(start router, seed uint64) (waits, error) {
+func (s scenario) playBehind(start router, port int, seed uint64) (waits, error) {
 	folder, err := os.MkdirTemp("", "yardstick")
 	if err != nil {
 		return waits{}, err
@@ -143,10 +147,7 @@ func (s scenario) playBehind(start router, seed uint64) (waits, error) {
 		return waits{}, err
 	}
 	defer machines.close()
-	address, err := freeAddress()
-	if err != nil {
-		return waits{}, err
-	}
+	address := fmt.Sprint("127.0.0.1:", port)
 	command, err := start(machines, folder, address)
 	if err != nil {
 		return waits{}, err
@@ -170,15 +171,4 @@ func (s scenario) playAt(gateway string, seed uint64) (waits, error) {
 	return s.play(seed, askAt(gateway))
 }
 
-// gatewayGrace lets a gateway's health checks find a fleet that has just started.
-const gatewayGrace = 5 * time.Second
-
 func everyCore() string { return fmt.Sprint("0-", runtime.NumCPU()-1) }
-
-func freeAddress() (string, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return listener.Addr().String(), listener.Close()
-}
