@@ -87,3 +87,11 @@ type Result struct {
 	// The provider's own timings; zero if it did not say.
 	Load, Prompt, Answer time.Duration
 }
+
+// UsageOr is the usage for a dialect that cannot do without: the provider's, or else an estimate of the prompt.
+func (r Result) UsageOr(estimatedInput int) Usage {
+	if r.Usage == nil {
+		return Usage{InputTokens: estimatedInput}
+	}
+	return *r.Usage
+}

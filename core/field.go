@@ -39,15 +39,3 @@ func (f FieldRules) Sends(field Field) bool {
 	known := (field.Dialect == "" || field.Dialect == f.Dialect) && (f.PassAll || slices.Contains(f.Honoured, field.Name))
 	return known && !slices.Contains(f.Ignored, field.Name) && !slices.Contains(f.Lacks, field.Name)
 }
-
-// Sift returns the fields that reach the provider, and adds the others to ignored, each after the path.
-func (f FieldRules) Sift(fields []Field, path string, ignored *Names) (sent []Field) {
-	for _, field := range fields {
-		if f.Sends(field) {
-			sent = append(sent, field)
-		} else if field.Weight != FieldRestates {
-			ignored.Add(path + field.Name)
-		}
-	}
-	return sent
-}

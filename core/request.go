@@ -73,6 +73,14 @@ type Tool struct {
 	Mark              JSON // as a Part's
 }
 
+// Schema is the tool's parameters, for a format that needs some.
+func (t Tool) Schema() JSON {
+	if t.Parameters == nil {
+		return JSON(`{"type":"object","properties":{}}`)
+	}
+	return t.Parameters
+}
+
 // ToolChoice says whether the answer must call a tool.
 type ToolChoice uint8
 

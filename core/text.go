@@ -3,6 +3,7 @@ package core
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,6 +20,12 @@ type JSON []byte
 
 // Number is a JSON number as it was written; nil when absent.
 type Number []byte
+
+// IsZero reports whether the number is absent, or 0 in any spelling.
+func (n Number) IsZero() bool {
+	value, _ := strconv.ParseFloat(string(n), 64)
+	return value == 0
+}
 
 // Escape turns plain text into Text. Invalid UTF-8 becomes U+FFFD.
 func Escape[S ~string | ~[]byte](plain S) Text {

@@ -4,14 +4,19 @@ package proxy
 
 import (
 	"io"
+	"maps"
 	"net/http"
+	"path"
 	"strings"
 
 	"signalbox/core"
 	"signalbox/core/engine"
+	"signalbox/proxy/anthropic"
 	"signalbox/proxy/control"
 	"signalbox/proxy/exchange"
+	"signalbox/proxy/ollama"
 	"signalbox/proxy/openai"
+	"signalbox/proxy/responses"
 )
 
 // Options are all that the handler is made from.
@@ -27,53 +32,66 @@ type Options struct {
 	AllowedOrigins []string
 }
 
-// New returns the handler for every route.
-func New(options Options) http.Handler {
-	const get, post = http.MethodGet, http.MethodPost
-	dialect := openai.API{Engine: options.Engine, Limits: options.Limits}
-
-	routes := http.NewServeMux()
-	routes.Handle("/v1/chat/completions", exchange.Methods{post: dialect.Chat}.Or(openai.WriteError))
-	routes.Handle("/v1/models", exchange.Methods{get: dialect.Models}.Or(openai.WriteError))
-	routes.Handle("/v1/models/{$}", exchange.Methods{get: dialect.Models}.Or(openai.WriteError))
-	routes.Handle("/metrics", exchange.Methods{get: func(w http.ResponseWriter, r *http.Request) {
-		if _, problem := options.Limits.Keys.Find(r); problem != nil {
-			openai.WriteError(w, problem)
-			return
-		}
-		options.Metrics.ServeHTTP(w, r)
-	}}.Or(openai.WriteError))
-	routes.Handle("/healthz", exchange.Methods{get: healthy}.Or(openai.WriteError))
-	routes.Handle("/readyz", exchange.Methods{get: ready(options.Engine)}.Or(openai.WriteError))
-	routes.Handle(control.Prefix, options.Control)
-	routes.HandleFunc("/", notFound)
-
-	model := exchange.Methods{get: dialect.Model}.Or(openai.WriteError)
-	return &guard{Options: options, next: func(w http.ResponseWriter, r *http.Request) {
-		// The mux would tidy an id that is a file's path, such as /models/a.gguf.
-		if id, found := strings.CutPrefix(r.URL.Path, "/v1/models/"); found && id != "" {
-			r.SetPathValue("id", id)
-			model.ServeHTTP(w, r)
-			return
-		}
-		routes.ServeHTTP(w, r)
-	}}
+type router struct {
+	Options
+	openai, anthropic, ollama exchange.Routes
 }
 
-func notFound(w http.ResponseWriter, r *http.Request) {
-	openai.WriteError(w, core.Errorf(core.CodeNotFound, "There is no route %s. Chat is at /v1/chat/completions: set the client's base URL to http://%s/v1.",
-		core.Clean(r.URL.Path, 100), r.Host))
+// New returns the handler for every route.
+func New(options Options) http.Handler {
+	server := exchange.Server{Engine: options.Engine, Limits: options.Limits}
+	p := &router{options, openai.Routes(server), anthropic.Routes(server), ollama.Routes(server)}
+	maps.Copy(p.openai.Paths, map[string]exchange.Methods{
+		"/v1/responses": responses.Methods(server),
+		"/metrics":      {http.MethodGet: p.metrics},
+		"/healthz":      {http.MethodGet: healthy},
+		"/readyz":       {http.MethodGet: p.ready},
+	})
+	return p
+}
+
+func (p *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	dialect := &p.openai
+	if anthropic.Claims(r) {
+		dialect = &p.anthropic
+	} else if ollama.Claims(r) {
+		dialect = &p.ollama
+	}
+	if !p.guard(w, r, dialect.Envelope) {
+		return
+	}
+
+	route := path.Clean(r.URL.Path)
+	if id, found := strings.CutPrefix(r.URL.Path, exchange.ModelPath); found && id != "" { // which may be a file's path, and so is not cleaned
+		route = exchange.ModelPath
+		r.SetPathValue("id", id)
+	}
+	switch methods := dialect.Paths[route]; {
+	case methods != nil:
+		methods.Or(dialect.Envelope.Refuse)(w, r)
+	case strings.HasPrefix(route, control.Prefix):
+		p.Control.ServeHTTP(w, r)
+	default:
+		dialect.Envelope.Refuse(w, core.Errorf(core.CodeNotFound,
+			"There is no route %s. The base URL is http://%[2]s/v1 for OpenAI's clients, and http://%[2]s for Anthropic's and Ollama's.", core.Clean(r.URL.Path, 100), r.Host))
+	}
+}
+
+func (p *router) metrics(w http.ResponseWriter, r *http.Request) {
+	if _, problem := p.Limits.Keys.Find(r); problem != nil {
+		openai.WriteError(w, problem)
+		return
+	}
+	p.Metrics.ServeHTTP(w, r)
 }
 
 func healthy(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
 
-func ready(e *engine.Engine) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case <-e.Ready():
-			healthy(w, r)
-		default:
-			http.Error(w, "looking for providers", http.StatusServiceUnavailable)
-		}
+func (p *router) ready(w http.ResponseWriter, r *http.Request) {
+	select {
+	case <-p.Engine.Ready():
+		healthy(w, r)
+	default:
+		http.Error(w, "looking for providers", http.StatusServiceUnavailable)
 	}
 }

@@ -64,7 +64,7 @@ func (r *reader) provider(node ast.Node) {
 		key{"preset", func(n ast.Node) { presetName = oneOf(r, n, presetNames()...) }},
 		key{"prices", func(n ast.Node) { p.Prices = r.prices(n) }},
 		key{"name", func(n ast.Node) { p.Name = r.text(n) }},
-		key{"type", func(n ast.Node) { p.Type = oneOf(r, n, connect.Ollama, connect.OpenAI) }},
+		key{"type", func(n ast.Node) { p.Type = oneOf(r, n, connect.Ollama, connect.OpenAI, connect.Anthropic) }},
 		key{"url", func(n ast.Node) {
 			var err error
 			p.URL, err = upstream.ParseURL(r.text(n))
@@ -91,7 +91,7 @@ func (r *reader) provider(node ast.Node) {
 	case r.hasProvider(p.Name):
 		r.fail(node, "another provider has this name already")
 	case p.Type == connect.Ollama && len(p.PassFields) > 0:
-		r.fail(node, "pass_fields is for providers of type openai; Ollama drops the fields that it does not know")
+		r.fail(node, "pass_fields is for providers of type openai or anthropic; Ollama drops the fields that it does not know")
 	}
 	r.config.Providers = append(r.config.Providers, p)
 }

@@ -28,6 +28,7 @@ func presets() []preset {
 			name: "gemini", kind: connect.OpenAI, url: "https://generativelanguage.googleapis.com/v1beta/openai", variable: "GEMINI_API_KEY",
 			idPrefix: "models/", pass: []string{"extra_content"},
 		},
+		{name: "anthropic", kind: connect.Anthropic, url: "https://api.anthropic.com/v1", variable: "ANTHROPIC_API_KEY"},
 		{name: "ollama-cloud", kind: connect.Ollama, url: "https://ollama.com", variable: "OLLAMA_API_KEY"},
 	}
 }

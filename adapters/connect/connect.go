@@ -5,6 +5,7 @@ package connect
 import (
 	"context"
 
+	"signalbox/adapters/anthropic"
 	"signalbox/adapters/ollama"
 	"signalbox/adapters/openai"
 	"signalbox/adapters/upstream"
@@ -16,8 +17,9 @@ type Type string
 
 // The provider types.
 const (
-	Ollama Type = "ollama"
-	OpenAI Type = "openai"
+	Ollama    Type = "ollama"
+	OpenAI    Type = "openai"
+	Anthropic Type = "anthropic"
 )
 
 // A Place is where a local server usually listens.
@@ -52,6 +54,9 @@ type Backend struct {
 
 // New returns the backend for a provider of the expected type.
 func New(expected Type, idPrefix string, options upstream.Options) *Backend {
+	if expected == Anthropic {
+		options = anthropic.Adapt(options)
+	}
 	client := upstream.New(options)
 	return &Backend{Client: client, expected: expected, idPrefix: idPrefix, ollama: ollama.NewProber(client, expected == Ollama)}
 }
@@ -73,7 +78,7 @@ func (b *Backend) Probe(ctx context.Context) (inventory core.Inventory, err erro
 }
 
 // identify tries Ollama first, whatever the config says: through its
-// OpenAI-compatible routes a prompt could be cut or forwarded unseen.
+// compatible routes a prompt could be cut or forwarded unseen.
 func (b *Backend) identify(ctx context.Context) (core.Inventory, error) {
 	b.current = b.ollama
 	inventory, err := b.current.Probe(ctx)
@@ -85,6 +90,9 @@ func (b *Backend) identify(ctx context.Context) (core.Inventory, error) {
 	if unwellOllama || outcome == core.OutcomeUnreachable || outcome == core.OutcomeTimeout {
 		return inventory, err
 	}
-	b.current = &openai.Prober{Client: b.Client, IDPrefix: b.idPrefix}
+	compatible := &openai.Prober{Client: b.Client, IDPrefix: b.idPrefix}
+	if b.current = compatible; b.expected == Anthropic {
+		b.current = &anthropic.Prober{Compatible: compatible}
+	}
 	return b.current.Probe(ctx)
 }

@@ -53,7 +53,7 @@ type traits struct {
 // NewProber returns a prober for the client's server.
 func NewProber(client *upstream.Client, expected bool) *Prober {
 	return &Prober{
-		driver:   &driver{client: client, endpoint: client.Root("/api/chat")},
+		driver:   newDriver(client),
 		control:  library(client),
 		expected: expected,
 	}
@@ -185,7 +185,7 @@ func (p *Prober) describe(entry api.ListModelResponse, loaded []api.ProcessModel
 	if forwarded(entry) {
 		m.Locality = core.Remote
 	}
-	if core.HasCloudSuffix(name) || isCloud(entry.RemoteHost) || isCloud(p.driver.endpoint.String()) {
+	if core.HasCloudSuffix(name) || isCloud(entry.RemoteHost) || isCloud(p.driver.routes[core.TaskChat].String()) {
 		m.Capabilities &^= core.CanFollowSchema // Ollama Cloud takes a format, and does not hold the model to it
 	}
 	for _, running := range loaded {

@@ -9,50 +9,59 @@ import (
 
 	"signalbox/adapters/upstream"
 	"signalbox/core"
-	"signalbox/core/wire/chat"
+	"signalbox/core/wire"
 	"signalbox/core/wire/frames"
 	"signalbox/core/wire/rawjson"
 )
 
-// A driver sends prompts to /api/chat. The library's own Chat is not used: it
+// A driver sends prompts to the daemon's own routes. The library's own Chat is not used: it
 // allocates 8 MB a call, and takes a cut stream for a whole one.
 type driver struct {
-	client   *upstream.Client
-	endpoint *url.URL
+	client *upstream.Client
+	routes map[core.Task]*url.URL
+}
+
+func newDriver(client *upstream.Client) *driver {
+	return &driver{client, map[core.Task]*url.URL{
+		core.TaskChat: client.Root("/api/chat"), core.TaskComplete: client.Root("/api/generate"), core.TaskEmbed: client.Root("/api/embed"),
+	}}
 }
 
 func (d *driver) Send(ctx context.Context, body []byte, to core.Target, sink core.Sink) (core.Result, error) {
-	decoder := decoder{pinned: to.Model.Locality == core.Local}
+	decoder := decoder{task: to.Task, pinned: to.Model.Locality == core.Local}
 	decoder.Sink = sink
-	err := d.client.Send(ctx, upstream.Prompt{Endpoint: d.endpoint, Body: body, Target: to}, sink, decoder.read)
-	return decoder.result, err
+	err := d.client.Send(ctx, upstream.Prompt{Endpoint: d.routes[to.Task], Body: body, Target: to}, sink, decoder.read)
+	return decoder.Result, err
 }
 
 // A decoder turns lines of JSON into events.
 type decoder struct {
 	frames.Emitter
+	task   core.Task
 	pinned bool
 	calls  int
-	result core.Result
 }
 
 func (d *decoder) read(source *frames.Reader, finished func()) error {
+	if d.task == core.TaskEmbed {
+		return d.ReadVectors(source, "embeddings", d.line)
+	}
 	for {
 		line, err := source.Line()
 		switch {
-		case d.result.Finish != "" && err != nil:
+		case d.Result.Finish != "" && err != nil:
 			return nil
 		case errors.Is(err, io.EOF):
 			return frames.Cut()
 		case err != nil:
 			return err
-		case len(line) == 0 || d.result.Finish != "": // reading to the end keeps the connection
+		case len(line) == 0 || d.Result.Finish != "": // reading to the end keeps the connection
 			continue
 		}
 		if err := d.Frame(line, d.line); err != nil {
 			return err
 		}
-		if d.result.Finish != "" {
+		if d.Result.Finish != "" {
 			finished()
 		}
 	}
@@ -68,18 +77,18 @@ func (d *decoder) line(line rawjson.Value) error {
 	}
 	message := line.Get("message")
 	d.Text(core.EventReasoning, message.Get("thinking"))
-	d.Text(core.EventText, message.Get("content"))
+	d.Text(core.EventText, message.Get("content").Or(line.Get("response")))
 	for _, call := range message.Get("tool_calls").Items() {
 		function := call.Get("function")
 		d.Emit(core.Event{Kind: core.EventCall, Call: d.calls, Key: call.Get("id").String(), Data: function.Get("name").Text()})
-		if arguments := chat.Arguments(function.Get("arguments")); len(arguments) > 0 {
+		if arguments := wire.Arguments(function.Get("arguments")); len(arguments) > 0 {
 			d.Emit(core.Event{Kind: core.EventArguments, Call: d.calls, Data: arguments})
 		}
 		d.calls++
 	}
 	d.JSON(core.EventLogprobs, 0, "", line.Get("logprobs"))
 
-	if !line.Get("done").True() {
+	if !line.Get("done").True() && d.task != core.TaskEmbed {
 		d.Repeatable(line.Get("created_at"))
 		return nil
 	}
@@ -89,17 +98,17 @@ func (d *decoder) line(line rawjson.Value) error {
 func (d *decoder) done(line rawjson.Value) error {
 	switch reason := line.Get("done_reason"); {
 	case reason.Is("length"):
-		d.result.Finish = core.FinishLength
+		d.Result.Finish = core.FinishLength
 	case reason.Is("stop"), reason.Empty():
-		d.result.Finish = core.FinishStop
+		d.Result.Finish = core.FinishStop
 	default:
 		return &core.Failure{Outcome: core.OutcomeBadReply, Message: "the daemon gave no answer, and ended with: " + reason.String()}
 	}
 	if input, output := line.Get("prompt_eval_count"), line.Get("eval_count"); input.Present() || output.Present() {
-		d.result.Usage = &core.Usage{InputTokens: input.Count(), OutputTokens: output.Count(), CachedTokens: line.Get("prompt_eval_cached_count").Count()}
+		d.Result.Usage = &core.Usage{InputTokens: input.Count(), OutputTokens: output.Count(), CachedTokens: line.Get("prompt_eval_cached_count").Count()}
 	}
-	d.result.Load = line.Get("load_duration").Duration(time.Nanosecond)
-	d.result.Prompt = line.Get("prompt_eval_duration").Duration(time.Nanosecond)
-	d.result.Answer = line.Get("eval_duration").Duration(time.Nanosecond)
+	d.Result.Load = line.Get("load_duration").Duration(time.Nanosecond)
+	d.Result.Prompt = line.Get("prompt_eval_duration").Duration(time.Nanosecond)
+	d.Result.Answer = line.Get("eval_duration").Duration(time.Nanosecond)
 	return nil
 }

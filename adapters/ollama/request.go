@@ -1,11 +1,10 @@
 package ollama
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 
 	"signalbox/core"
+	"signalbox/core/wire"
 	"signalbox/core/wire/chat"
 	"signalbox/core/wire/rawjson"
 )
@@ -16,50 +15,54 @@ func fieldRules(core.Locality, []string) core.FieldRules {
 }
 
 type encoder struct {
-	*rawjson.Builder
-	parser  rawjson.Parser
-	ignored core.Names
-	err     error
+	wire.Encoder
+	parser rawjson.Parser
 
 	inlined, growth int // the references inlined and the bytes added, in all schemas together
 }
 
-// Encode builds the body for /api/chat from parsed fields alone.
+// Encode builds a body from parsed fields alone.
 func (*driver) Encode(r *core.Request, to core.Target) (body []byte, ignored []string, err error) {
-	e := &encoder{Builder: rawjson.NewBuilder(r.Size())}
+	e := &encoder{Encoder: wire.NewEncoder(r, to)}
 	e.parser.MaxDepth = rawjson.DeepestLimit // the request's own limit has been applied
 	name := to.Model.ID
 	if to.Model.Locality == core.Local {
 		name = pinnedName(name)
 	}
 	// Left to itself, the daemon drops the start of an oversized prompt and says nothing.
-	e.Object("").String("model", name).Bool("stream", r.Stream).Bool("truncate", false).Bool("shift", false)
-	e.messages(core.WithOneSystemMessage(core.WithTextResults(r.Messages)))
-	e.tools(r.Tools)
+	e.String("model", name).Bool("truncate", false)
+	switch r.Task {
+	case core.TaskChat:
+		e.Bool("stream", r.Stream).Bool("shift", false)
+		e.messages(core.WithOneSystemMessage(core.WithTextResults(r.Messages)))
+		e.tools(r.Tools)
+		e.think(r.Effort, to.Model)
+	case core.TaskComplete:
+		e.Bool("stream", r.Stream).Bool("shift", false)
+		e.completion(r)
+	case core.TaskEmbed:
+		chat.WriteInputs(e.Builder, r)
+	}
 	switch r.Format.Kind {
 	case core.FormatText:
 	case core.FormatJSON:
 		e.String("format", "json")
 	case core.FormatSchema:
 		e.Raw("format", r.Format.Schema)
-		e.ignoreIf(len(r.Format.Description) > 0, "response_format.json_schema.description")
+		e.IgnoreIf(len(r.Format.Description) > 0, "response_format.json_schema.description")
 	}
-	e.think(r.Effort, to.Model)
 	chat.WriteLogprobs(e.Builder, r.Sampling)
 	e.options(r, to)
-	return e.EndObject().Bytes, e.ignored, e.err
+	return e.Finish()
 }
 
-func (e *encoder) ignoreIf(ignored bool, name string) {
-	if ignored {
-		e.ignored.Add(name)
+// completion keeps the chat template off the prompt. Only a gap needs it, for the model's own marks.
+func (e *encoder) completion(r *core.Request) {
+	prompt := r.Inputs()[0].Data
+	if len(prompt) == 0 {
+		e.Reject("prompt", "Ollama takes an empty prompt as a request to load the model")
 	}
-}
-
-func (e *encoder) reject(param, format string, args ...any) {
-	if e.err == nil {
-		e.err = &core.Failure{Outcome: core.OutcomeUnfit, Param: param, Message: fmt.Sprintf(format, args...)}
-	}
+	e.Text("prompt", prompt).TextIfAny("suffix", r.Suffix).Bool("raw", len(r.Suffix) == 0).Bool("think", false)
 }
 
 func (e *encoder) messages(messages []core.Message) {
@@ -82,11 +85,9 @@ func (e *encoder) messages(messages []core.Message) {
 			}
 			e.TextIfAny("tool_name", name).TextIfAny("tool_call_id", m.CallID)
 		} else {
-			e.ignoreIf(len(m.Name) > 0, "messages.name")
+			e.IgnoreIf(len(m.Name) > 0, "messages.name")
 		}
-		for _, field := range m.Extra {
-			e.ignored.Add("messages." + field.Name)
-		}
+		e.IgnoreAll(m.Extra, "messages.")
 		e.EndObject()
 	}
 	e.EndArray()
@@ -100,7 +101,7 @@ func (e *encoder) images(parts []core.Part) {
 	for _, part := range parts {
 		if part.Kind == core.PartImage {
 			e.Text("", part.Data)
-			e.ignoreIf(len(part.Detail) > 0 && string(part.Detail) != "auto", "messages.content.image_url.detail")
+			e.IgnoreDetail(part)
 		}
 	}
 	e.EndArray()
@@ -110,18 +111,9 @@ func (e *encoder) calls(calls []core.ToolCall, toolNames map[string]core.Text) {
 	e.Array("tool_calls")
 	for index, call := range calls {
 		toolNames[string(call.ID)] = call.Name
-		arguments := bytes.TrimSpace([]byte(call.Arguments.String()))
-		if len(arguments) == 0 {
-			arguments = []byte("{}")
-		}
-		if value, err := e.parser.Parse(arguments); err != nil || value.Kind() != rawjson.Object {
-			e.reject("messages", "the arguments of an earlier call to %s are not a JSON object, which Ollama needs; correct or remove that call", call.Name)
-		}
 		e.Object("").TextIfAny("id", call.ID).
-			Object("function").Int("index", index).Text("name", call.Name).Raw("arguments", arguments).EndObject().EndObject()
-		for _, field := range call.Extra {
-			e.ignored.Add("messages.tool_calls." + field.Name)
-		}
+			Object("function").Int("index", index).Text("name", call.Name).Raw("arguments", e.ArgumentsObject(call)).EndObject().EndObject()
+		e.IgnoreAll(call.Extra, "messages.tool_calls.")
 	}
 	e.EndArray()
 }
@@ -133,7 +125,7 @@ func (e *encoder) tools(tools []core.Tool) {
 	e.Array("tools")
 	for _, tool := range tools {
 		e.Object("").String("type", "function").Object("function").Text("name", tool.Name).TextIfAny("description", tool.Description)
-		e.parameters(tool.Parameters)
+		e.parameters(tool.Schema())
 		e.EndObject().EndObject()
 	}
 	e.EndArray()
@@ -145,7 +137,7 @@ func (e *encoder) think(effort core.Effort, model core.Model) {
 	case effort == core.EffortNone:
 		e.Bool("think", false)
 	case !model.Capabilities.Has(core.CanThink):
-		e.ignored.Add("reasoning_effort")
+		e.Ignored.Add("reasoning_effort")
 	case effort == "minimal":
 		e.String("think", "low")
 	case effort == "xhigh":
@@ -164,9 +156,9 @@ func (e *encoder) options(r *core.Request, to core.Target) {
 		e.Int("num_predict", r.Sampling.MaxTokens)
 	}
 	chat.WriteSampling(e.Builder, r.Sampling)
-	for _, field := range to.Fields.Sift(r.Extra, "", &e.ignored) {
+	for _, field := range e.Sift(r.Extra, "") {
 		if value, _ := e.parser.Parse(field.Value); value.Kind() != rawjson.Number {
-			e.reject(field.Name, "%s must be a number", field.Name) // the daemon would answer 500
+			e.Reject(field.Name, "%s must be a number", field.Name) // the daemon would answer 500
 		}
 		e.Raw(field.Name, field.Value)
 	}

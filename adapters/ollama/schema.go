@@ -45,9 +45,6 @@ type subschema struct {
 func (s subschema) child(node rawjson.Value) subschema { return subschema{node, s.via} }
 
 func (e *encoder) parameters(schema core.JSON) {
-	if schema == nil {
-		schema = core.JSON(`{"type":"object","properties":{}}`)
-	}
 	e.parser.Lenient = true // it has been checked once
 	root, _ := e.parser.Parse(schema)
 	e.parser.Lenient = false
@@ -58,7 +55,7 @@ func (e *encoder) parameters(schema core.JSON) {
 }
 
 func (w *schemaWriter) lose(keyword string, at place) {
-	w.ignoreIf(at != inItems, "tools.parameters."+keyword)
+	w.IgnoreIf(at != inItems, "tools.parameters."+keyword)
 }
 
 // schema writes one subschema, merged with those that it refers to or is all of.
@@ -68,7 +65,7 @@ func (w *schemaWriter) schema(key string, node subschema, at place) {
 	}
 	var room [2]subschema
 	layers := w.flatten(room[:0], node)
-	if w.err != nil {
+	if w.Err != nil {
 		return
 	}
 
@@ -110,7 +107,7 @@ func (w *schemaWriter) flatten(layers []subschema, node subschema) []subschema {
 			layers = w.flatten(layers, subschema{target, append(slices.Clip(node.via), pointer)})
 		} else {
 			w.inlined++
-			w.ignored.Add("tools.parameters.$ref") // recursive, or to another document
+			w.Ignored.Add("tools.parameters.$ref") // recursive, or to another document
 		}
 	}
 	for _, part := range node.Get("allOf").Items() {
@@ -120,7 +117,7 @@ func (w *schemaWriter) flatten(layers []subschema, node subschema) []subschema {
 }
 
 func (w *schemaWriter) tooLarge() {
-	w.reject("tools", "the tools' schemas pass the limit of %d references or %d added bytes once $ref is inlined; simplify them", maxInlined, maxSchemaGrowth)
+	w.Reject("tools", "the tools' schemas pass the limit of %d references or %d added bytes once $ref is inlined; simplify them", maxInlined, maxSchemaGrowth)
 }
 
 func (w *schemaWriter) resolve(pointer string) rawjson.Value {
@@ -168,7 +165,7 @@ func (w *schemaWriter) keyword(keyword string, value subschema, layers []subsche
 		w.Array("enum").Raw("", value.Raw()).EndArray()
 	case (keyword == "anyOf" || keyword == "oneOf" && !has("anyOf")) && kind == rawjson.Array:
 		w.schemas("anyOf", value, max(at, inProperty))
-		w.ignoreIf(at == atRoot, "tools.parameters."+keyword)
+		w.IgnoreIf(at == atRoot, "tools.parameters."+keyword)
 	case keyword == "required", keyword == "properties", keyword == "type", keyword == "enum", keyword == "anyOf",
 		keyword == "description" && kind != rawjson.String: // in a form that the daemon rejects
 		w.lose(keyword, inProperty)

@@ -4,6 +4,8 @@ package openai
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -15,27 +17,50 @@ import (
 
 // A driver sends prompts to one identified server.
 type driver struct {
-	client   *upstream.Client
-	endpoint *url.URL
-	quirks   chat.Quirks
-	engine   string
+	client *upstream.Client
+	routes map[core.Task]*url.URL
+	quirks chat.Quirks
+	engine string
+	gaps   *gapLayout
+}
+
+func newDriver(client *upstream.Client, gaps *gapLayout) *driver {
+	d := &driver{client: client, gaps: gaps, routes: map[core.Task]*url.URL{
+		core.TaskChat: client.Versioned("/chat/completions"), core.TaskComplete: client.Versioned("/completions"), core.TaskEmbed: client.Versioned("/embeddings"),
+	}}
+	if d.routes[core.TaskChat].Hostname() == "api.openai.com" {
+		d.quirks.TokenLimit = "max_completion_tokens"
+	}
+	return d
 }
 
 func (d *driver) Encode(request *core.Request, to core.Target) (body []byte, ignored []string, err error) {
-	body, ignored = chat.EncodeRequest(request, to, d.quirks)
-	return body, ignored, nil
+	return chat.EncodeRequest(request, to, d.quirks)
 }
 
-func (d *driver) Send(ctx context.Context, body []byte, to core.Target, sink core.Sink) (core.Result, error) {
-	var decoder chat.ReplyDecoder
+func (d *driver) Send(ctx context.Context, body []byte, to core.Target, sink core.Sink) (_ core.Result, err error) {
+	decoder := chat.ReplyDecoder{Task: to.Task}
 	decoder.Sink = sink
-	prompt := upstream.Prompt{
-		Endpoint: d.endpoint, Body: body, Target: to,
-		HoldLocal:        d.engine == wire.ServerName && to.Model.Locality == core.Local,
-		LastOnConnection: d.engine == llamaCpp && to.Stream,
+	prompt := Prompt(d.engine, d.routes[to.Task], body, to)
+	if d.engine == llamaCpp && to.Task == core.TaskComplete {
+		prompt.Body, err = d.gaps.apply(ctx, d.client, body, to, sink)
 	}
-	err := d.client.Send(ctx, prompt, sink, decoder.Read)
+	if err == nil {
+		err = d.client.Send(ctx, prompt, sink, decoder.Read)
+	}
+	if failure, ok := errors.AsType[*core.Failure](err); ok && failure.Status == http.StatusNotImplemented && to.Task != core.TaskChat {
+		failure.Outcome, failure.Param = core.OutcomeUnfit, "model" // it is well, and not set up for this
+	}
 	return decoder.Result, err
+}
+
+// Prompt addresses a body to a server that has identified itself as the engine.
+func Prompt(engine string, endpoint *url.URL, body []byte, to core.Target) upstream.Prompt {
+	return upstream.Prompt{
+		Endpoint: endpoint, Body: body, Target: to,
+		HoldLocal:        engine == wire.ServerName && to.Model.Locality == core.Local,
+		LastOnConnection: engine == llamaCpp && to.Stream,
+	}
 }
 
 // fieldRules passes unknown fields only to the user's own servers: on a hosted

@@ -27,12 +27,13 @@ type Prober struct {
 	// IDPrefix is what the server's list puts before each id, and requests leave out.
 	IDPrefix string
 
+	gaps        gapLayout
 	notLMStudio bool // so that a server is not asked again for a route that it lacks
 }
 
 // Probe implements half of core.Backend.
 func (p *Prober) Probe(ctx context.Context) (core.Inventory, error) {
-	d := &driver{client: p.Client, endpoint: p.Client.Versioned("/chat/completions")}
+	d := newDriver(p.Client, &p.gaps)
 	inventory := core.Inventory{Driver: d, Fields: fieldRules}
 
 	route := p.Client.Versioned("/models")
@@ -72,6 +73,11 @@ func (p *Prober) Probe(ctx context.Context) (core.Inventory, error) {
 	case p.readLMStudio(ctx, &inventory):
 		d.engine = lmStudio
 		d.quirks = chat.Quirks{PlainToolChoice: true, SchemaOnly: true}
+	}
+	if d.engine == vLLM || d.engine == lmStudio { // one refuses a suffix, and the other ignores it
+		for i := range inventory.Models {
+			inventory.Models[i].Capabilities &^= core.CanFill
+		}
 	}
 	inventory.Engine, inventory.RunsModels = d.engine, d.engine != "" && d.engine != wire.ServerName
 	return inventory, nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -22,10 +23,13 @@ import (
 
 // Options describe the way to one provider.
 type Options struct {
-	URL      *url.URL
-	Key      core.Secret
-	Vouched  bool   // the config calls it local
-	Instance string // this Signalbox, for wire.ViaHeader
+	URL *url.URL
+	Key core.Secret
+	// KeyHeader is where the key goes, if not in Authorization.
+	KeyHeader string
+	Header    http.Header // sent with every request
+	Vouched   bool        // the config calls it local
+	Instance  string      // this Signalbox, for wire.ViaHeader
 
 	ConnectTimeout time.Duration
 	MaxEvent       int // bytes
@@ -51,6 +55,7 @@ func New(options Options) *Client {
 		"User-Agent":   {wire.ServerName},
 		wire.ViaHeader: {options.Instance},
 	}}
+	maps.Copy(c.header, options.Header)
 	c.cut.Store(true)
 	c.authorize()
 
@@ -78,7 +83,9 @@ func (c *Client) authorize() {
 	address, key := c.options.URL, c.options.Key.Reveal()
 	password, _ := address.User.Password()
 	secrets := []string{key, password, address.RawQuery}
-	if key != "" {
+	if key != "" && c.options.KeyHeader != "" {
+		c.header.Set(c.options.KeyHeader, key)
+	} else if key != "" {
 		c.header.Set("Authorization", "Bearer "+key)
 	} else if address.User != nil {
 		(&http.Request{Header: c.header}).SetBasicAuth(address.User.Username(), password)

@@ -85,7 +85,7 @@ func (c *Cache) Close() {
 // server that takes everything would get it, so that no field can be overlooked.
 func (c *Cache) Digest(request core.Request, dialect core.Dialect) Digest {
 	request.Stream = false
-	body, _ := chat.EncodeRequest(&request, core.Target{Fields: core.FieldRules{PassAll: true, Dialect: dialect}}, chat.Quirks{})
+	body, _, _ := chat.EncodeRequest(&request, core.Target{Fields: core.FieldRules{PassAll: true, Dialect: dialect}}, chat.Quirks{})
 	body = append(body, request.Suffix...)
 	return Digest{
 		[2]uint64{maphash.Bytes(c.seeds[0], body), maphash.Bytes(c.seeds[1], body)},

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"signalbox/core"
-	"signalbox/core/wire/rawjson"
+	"signalbox/core/wire"
 )
 
 // maxCalls bounds the tool calls of one answer.
@@ -89,8 +89,8 @@ func (c *calls) finish(reported core.Finish) core.Finish {
 // that the end of the answer cut off is left out, since it might pass for a shorter call.
 func (c *calls) whole(made []core.ToolCall, finish core.Finish) ([]core.ToolCall, error) {
 	at := slices.IndexFunc(made, func(call core.ToolCall) bool {
-		arguments, _ := (&rawjson.Parser{Lenient: true}).Parse([]byte(call.Arguments.String()))
-		return arguments.Kind() != rawjson.Object
+		_, ok := wire.ArgumentsObject(call.Arguments)
+		return !ok
 	})
 	switch {
 	case at < 0:

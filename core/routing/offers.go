@@ -77,7 +77,11 @@ func indirectOffer(name string, caller core.Caller, world World) core.Offer {
 	offer := core.Offer{Name: name}
 	for _, o := range options {
 		offer.Model.Capabilities |= o.model.Capabilities
-		offer.Model.MaxContext = max(offer.Model.MaxContext, o.model.MaxContext)
+	}
+	for _, o := range options { // the clients that ask for the window are agents, which need tools
+		if o.model.Capabilities.Has(offer.Model.Capabilities & core.CanUseTools) {
+			offer.Model.MaxContext = max(offer.Model.MaxContext, o.model.MaxContext)
+		}
 	}
 	// Clients switch thinking on for any model that lists it, which would rule out the others.
 	if slices.ContainsFunc(options, func(o option) bool { return !o.model.Capabilities.Has(core.CanThink) }) {

@@ -33,6 +33,14 @@ func (b *Body) Release() {
 	}
 }
 
+// ReadRequest reads who is calling and, if they may, the body.
+func (b *Body) ReadRequest(w http.ResponseWriter, r *http.Request, limits Limits) (caller core.Caller, object rawjson.Value, problem *core.Error) {
+	if caller, problem = ReadCaller(r, limits.Keys); problem == nil {
+		object, problem = b.ReadObject(w, r, limits)
+	}
+	return caller, object, problem
+}
+
 // ReadObject reads and validates a body, once.
 func (b *Body) ReadObject(w http.ResponseWriter, r *http.Request, limits Limits) (rawjson.Value, *core.Error) {
 	body, problem := b.read(w, r, limits)

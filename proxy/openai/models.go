@@ -24,39 +24,28 @@ type model struct {
 func entryFor(offer core.Offer) model {
 	m := &offer.Model
 	return model{
-		ID: offer.Name, Object: "model", Created: max(m.Installed.Unix(), 0), OwnedBy: cmp.Or(offer.Provider, wire.ServerName),
+		ID: offer.Name, Object: "model", Created: offer.Since().Unix(), OwnedBy: cmp.Or(offer.Provider, wire.ServerName),
 		Locality: m.Locality, Capabilities: m.Capabilities, ContextLength: m.MaxContext,
 	}
 }
 
-// Models serves GET /v1/models.
-func (a API) Models(w http.ResponseWriter, r *http.Request) {
-	list := struct {
-		Object string  `json:"object"`
-		Data   []model `json:"data"`
-	}{"list", []model{}}
-	caller, problem := exchange.ReadCaller(r, a.Limits.Keys)
-	if problem != nil {
-		WriteError(w, problem)
-		return
-	}
-	for _, offer := range a.Engine.Offers(r.Context(), caller) {
-		list.Data = append(list.Data, entryFor(offer))
-	}
-	exchange.WriteValue(w, list)
+type modelList struct {
+	Object string  `json:"object"`
+	Data   []model `json:"data"`
 }
 
-// Model serves GET /v1/models/{id...}.
-func (a API) Model(w http.ResponseWriter, r *http.Request) {
-	caller, problem := exchange.ReadCaller(r, a.Limits.Keys)
-	if problem != nil {
-		WriteError(w, problem)
-		return
+type lister struct{ exchange.Server }
+
+func (l lister) models(_ http.ResponseWriter, r *http.Request) (modelList, *core.Error) {
+	list := modelList{"list", []model{}}
+	offers, problem := l.Offers(r)
+	for _, offer := range offers {
+		list.Data = append(list.Data, entryFor(offer))
 	}
-	offer, problem := a.Engine.Offer(r.Context(), caller, r.PathValue("id"))
-	if problem != nil {
-		WriteError(w, problem)
-		return
-	}
-	exchange.WriteValue(w, entryFor(offer))
+	return list, problem
+}
+
+func (l lister) model(_ http.ResponseWriter, r *http.Request) (model, *core.Error) {
+	offer, problem := l.Offer(r)
+	return entryFor(offer), problem
 }

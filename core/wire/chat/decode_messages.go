@@ -1,20 +1,15 @@
 package chat
 
 import (
-	"bytes"
 	"strings"
 
 	"signalbox/core"
+	"signalbox/core/wire"
 	"signalbox/core/wire/rawjson"
 )
 
-func (d *decoder) message(v rawjson.Value) {
-	const developer = "developer"
-	m := core.Message{Role: rawjson.OneOf(&d.Checker, "role", v.Get("role"),
-		core.RoleUser, core.RoleAssistant, core.RoleSystem, core.RoleTool, developer)}
-	if m.Role == developer {
-		m.Role = core.RoleSystem
-	}
+func (d *Request) message(v rawjson.Value) {
+	m := core.Message{Role: d.Role(v.Get("role"), core.RoleUser, core.RoleAssistant, core.RoleSystem, core.RoleTool)}
 	for key, value := range v.Members() {
 		if value.Present() {
 			d.messageField(&m, string(key), value)
@@ -23,10 +18,10 @@ func (d *decoder) message(v rawjson.Value) {
 	if (m.Role == core.RoleUser || m.Role == core.RoleSystem) && !v.Get("content").Present() {
 		d.Fail("content", "is required in a %s message", m.Role)
 	}
-	d.request.Messages = append(d.request.Messages, m)
+	d.Messages = append(d.Messages, m)
 }
 
-func (d *decoder) messageField(m *core.Message, key string, v rawjson.Value) {
+func (d *Request) messageField(m *core.Message, key string, v rawjson.Value) {
 	switch key {
 	case "role":
 	case "content":
@@ -59,7 +54,7 @@ func (d *decoder) messageField(m *core.Message, key string, v rawjson.Value) {
 }
 
 // carry keeps a member that a provider may want back, such as a signature over its reasoning.
-func (d *decoder) carry(fields []core.Field, path, key string, v rawjson.Value) []core.Field {
+func (d *Request) carry(fields []core.Field, path, key string, v rawjson.Value) []core.Field {
 	switch strings.ToLower(key) {
 	case "role", "content", "name", "tool_calls", "tool_call_id", "id", "type", "function":
 		// In another letter case it could overrule the member that we checked.
@@ -68,12 +63,12 @@ func (d *decoder) carry(fields []core.Field, path, key string, v rawjson.Value) 
 		return append(fields, core.Field{Name: strings.Clone(key), Value: v.Raw()})
 	}
 	if !v.Empty() {
-		d.hint(path + "." + key)
+		d.Hint(path + "." + key)
 	}
 	return fields
 }
 
-func (d *decoder) content(m *core.Message, v rawjson.Value) {
+func (d *Request) content(m *core.Message, v rawjson.Value) {
 	switch v.Kind() {
 	case rawjson.String:
 		m.Parts = append(m.Parts, core.Part{Data: v.Text()})
@@ -84,7 +79,7 @@ func (d *decoder) content(m *core.Message, v rawjson.Value) {
 	}
 }
 
-func (d *decoder) part(v rawjson.Value) (part core.Part) {
+func (d *Request) part(v rawjson.Value) (part core.Part) {
 	kind := rawjson.OneOf(&d.Checker, "type", v.Get("type"), "text", "image_url", "refusal", "input_audio", "file")
 	payload := v.Get(kind)
 	switch {
@@ -92,17 +87,17 @@ func (d *decoder) part(v rawjson.Value) (part core.Part) {
 		d.Require(kind, payload, rawjson.String)
 		part.Data = payload.Text()
 	case kind == "image_url" && payload.Kind() == rawjson.String:
-		part = d.image(kind, payload)
+		part = d.Image(kind, payload)
 	case kind == "image_url":
 		d.Within(kind, payload, func(image rawjson.Value) {
-			part = d.image("url", image.Get("url"))
+			part = d.Image("url", image.Get("url"))
 			part.Detail = d.Text("detail", image.Get("detail"))
-			d.hintRest("messages.content.image_url", image, "url", "detail")
+			d.HintRest("messages.content.image_url", image, "url", "detail")
 		})
 	case kind == "input_audio":
 		d.Within(kind, payload, func(audio rawjson.Value) {
 			part = core.Part{Kind: core.PartAudio, Data: d.Name("data", audio.Get("data")), Media: d.Name("format", audio.Get("format"))}
-			d.hintRest("messages.content.input_audio", audio, "data", "format")
+			d.HintRest("messages.content.input_audio", audio, "data", "format")
 		})
 	case kind == "file":
 		d.Within(kind, payload, func(file rawjson.Value) {
@@ -110,35 +105,18 @@ func (d *decoder) part(v rawjson.Value) (part core.Part) {
 				d.Unsupported("file_id", "Send the file itself in file_data")
 			}
 			part = core.Part{Kind: core.PartFile, Data: d.Name("file_data", file.Get("file_data")), Media: d.Text("filename", file.Get("filename"))}
-			d.hintRest("messages.content.file", file, "file_data", "filename")
+			d.HintRest("messages.content.file", file, "file_data", "filename")
 		})
 	}
-	d.hintRest("messages.content", v, "type", kind)
+	d.HintRest("messages.content", v, "type", kind)
 	return part
 }
 
-func (d *decoder) image(name string, v rawjson.Value) core.Part {
-	const scheme = "data:"
-	url := d.Name(name, v)
-	if bytes.IndexByte(url, '\\') >= 0 { // some encoders escape every slash
-		url = core.Escape(url.String())
-	}
-	if len(url) < len(scheme) || !strings.EqualFold(string(url[:len(scheme)]), scheme) {
-		return core.Part{Kind: core.PartImageLink, Data: url}
-	}
-	header, data, _ := bytes.Cut(url[len(scheme):], []byte(","))
-	media, isBase64 := bytes.CutSuffix(header, []byte(";base64"))
-	if !isBase64 || len(data) == 0 {
-		d.Fail(name, "must be a base64 data URI, such as data:image/png;base64,iVBOR…")
-	}
-	return core.Part{Kind: core.PartImage, Data: data, Media: media}
-}
-
-func (d *decoder) call(v rawjson.Value) core.ToolCall {
+func (d *Request) call(v rawjson.Value) core.ToolCall {
 	call := core.ToolCall{ID: d.Text("id", v.Get("id"))}
-	d.function(v, func(function rawjson.Value) {
-		call.Name, call.Arguments = d.Name("name", function.Get("name")), Arguments(function.Get("arguments"))
-		d.hintRest("messages.tool_calls.function", function, "name", "arguments")
+	function(&d.Decoder, v, func(function rawjson.Value) {
+		call.Name, call.Arguments = d.Name("name", function.Get("name")), wire.Arguments(function.Get("arguments"))
+		d.HintRest("messages.tool_calls.function", function, "name", "arguments")
 	})
 	for key, value := range v.Members() {
 		if name := string(key); value.Present() && name != "id" && name != "type" && name != "function" && name != "index" {
@@ -146,12 +124,4 @@ func (d *decoder) call(v rawjson.Value) core.ToolCall {
 		}
 	}
 	return call
-}
-
-// Arguments reads a call's arguments, which some servers give as an object rather than a string.
-func Arguments(v rawjson.Value) core.Text {
-	if v.Kind() == rawjson.String || !v.Present() {
-		return v.Text()
-	}
-	return core.Escape(v.Raw())
 }

@@ -3,12 +3,11 @@ package chat
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"io"
 	"slices"
 	"time"
 
 	"signalbox/core"
+	"signalbox/core/wire"
 	"signalbox/core/wire/frames"
 	"signalbox/core/wire/rawjson"
 )
@@ -16,9 +15,8 @@ import (
 // A ReplyDecoder turns a provider's chunks, or its one whole reply, into events.
 type ReplyDecoder struct {
 	frames.Emitter
-	Result core.Result
+	Task core.Task
 
-	whole bool // the answer is one body, not a stream
 	calls []upstreamCall
 }
 
@@ -31,37 +29,20 @@ type upstreamCall struct {
 
 // Read decodes a whole answer. finished is called once the finish reason has come.
 func (d *ReplyDecoder) Read(source *frames.Reader, finished func()) error {
-	next := source.Event
-	switch source.Peek() { // judged by shape, since servers get the content type wrong
-	case '{':
-		next, d.whole = source.Rest, true
-	case '<':
-		return &core.Failure{Outcome: core.OutcomeBadReply, Message: "the answer is a web page; check the provider's url"}
+	if d.Task == core.TaskEmbed {
+		return d.ReadVectors(source, "data", d.chunk)
 	}
-	for {
-		frame, err := next()
-		switch {
-		case d.Result.Finish != "" && (err != nil || len(frame) == 0):
-			return nil // a finish reason makes the answer whole, whatever follows
-		case err != nil && !errors.Is(err, io.EOF):
-			return err
-		case len(frame) == 0:
+	return d.ReadEvents(source, finished, func(frame []byte) error {
+		if string(frame) != "[DONE]" {
+			return d.Frame(frame, d.chunk)
+		}
+		halfACall := slices.ContainsFunc(d.calls, func(call upstreamCall) bool { return !call.closed })
+		if d.Result.Finish == "" && (d.Events() == 0 || halfACall) {
 			return frames.Cut()
-		case string(frame) == "[DONE]":
-			halfACall := slices.ContainsFunc(d.calls, func(call upstreamCall) bool { return !call.closed })
-			if d.Result.Finish == "" && (d.Events() == 0 || halfACall) {
-				return frames.Cut()
-			}
-			d.Result.Finish = cmp.Or(d.Result.Finish, core.FinishStop)
-		default:
-			if err := d.Frame(frame, d.chunk); err != nil {
-				return err
-			}
 		}
-		if d.Result.Finish != "" {
-			finished()
-		}
-	}
+		d.Result.Finish = cmp.Or(d.Result.Finish, core.FinishStop)
+		return nil
+	})
 }
 
 func (d *ReplyDecoder) chunk(chunk rawjson.Value) error {
@@ -74,11 +55,15 @@ func (d *ReplyDecoder) chunk(chunk rawjson.Value) error {
 
 	whole := choice.Get("message")
 	d.delta(choice.Get("delta").Or(whole), whole.Present())
+	if d.Task == core.TaskComplete {
+		whole = choice.Get("text")
+		d.Text(core.EventText, whole)
+	}
 	d.JSON(core.EventLogprobs, 0, "", choice.Get("logprobs").Get("content"))
 
 	switch finish := choice.Get("finish_reason").String(); finish {
 	case "":
-		if d.whole && whole.Present() {
+		if d.Whole && whole.Present() {
 			d.Result.Finish = core.FinishStop
 		} else if !usage.Present() && !timings.Present() {
 			d.Repeatable(chunk.Get("obfuscation"))
@@ -143,7 +128,7 @@ func (d *ReplyDecoder) delta(delta rawjson.Value, whole bool) {
 
 func (d *ReplyDecoder) call(call rawjson.Value, whole bool) {
 	function := call.Get("function")
-	name, text := function.Get("name").Text(), Arguments(function.Get("arguments"))
+	name, text := function.Get("name").Text(), wire.Arguments(function.Get("arguments"))
 	number, known := d.findCall(call, name, text)
 	if !known && len(name)+len(text) == 0 {
 		return // its name comes in a later fragment

@@ -4,23 +4,38 @@ import (
 	"strings"
 
 	"signalbox/core"
+	"signalbox/core/wire"
 	"signalbox/core/wire/rawjson"
 )
 
-// KeepAlive is a frame that clients skip.
-const KeepAlive = ": keep-alive\n\n"
+// An Encoder writes an answer as a chat completion, or as a text completion.
+type Encoder struct {
+	Out     *rawjson.Builder
+	Request *Request
 
-// open writes what every reply and chunk starts with.
-func open(b *rawjson.Builder, object string, d *core.Decision) *rawjson.Builder {
-	return b.Object("").Text("id", core.Text("chatcmpl-"), core.Text(strings.TrimPrefix(d.ID, "req_"))).
-		String("object", object).Int("created", int(d.Time.Unix())).String("model", d.Selected.Model)
+	head       string // a chunk up to its choices
+	textHead   string // a chunk up to where its text goes
+	unfinished string // a chunk from there on
 }
 
-func textField(kind core.EventKind) string {
-	switch kind {
-	case core.EventReasoning:
+// open writes what every reply and chunk starts with.
+func (e *Encoder) open(object string, d *core.Decision) *rawjson.Builder {
+	prefix := "chatcmpl-"
+	if e.plain() {
+		prefix, object = "cmpl-", "text_completion"
+	}
+	return e.Out.Object("").String("id", wire.ID(prefix, d.ID)).String("object", object).Int("created", int(d.Time.Unix())).String("model", d.Selected.Model)
+}
+
+func (e *Encoder) plain() bool { return e.Request.Task == core.TaskComplete }
+
+func (e *Encoder) textField(kind core.EventKind) string {
+	switch {
+	case e.plain():
+		return "text"
+	case kind == core.EventReasoning:
 		return "reasoning_content"
-	case core.EventRefusal:
+	case kind == core.EventRefusal:
 		return "refusal"
 	default:
 		return "content"
@@ -40,48 +55,42 @@ func writeUsage(b *rawjson.Builder, usage *core.Usage) {
 }
 
 // WriteError writes OpenAI's error envelope.
-func WriteError(b *rawjson.Builder, kind string, err *core.Error) {
-	b.Object("").Object("error").String("message", err.Message).String("type", kind)
-	if err.Param != "" {
-		b.String("param", err.Param)
-	} else {
-		b.Null("param")
-	}
-	b.String("code", string(err.Code)).EndObject().EndObject()
+func WriteError(b *rawjson.Builder, status int, err *core.Error) {
+	WriteProblem(b.Object(""), status, err).EndObject()
 }
 
-// A StreamEncoder writes an answer as server-sent chunks.
-type StreamEncoder struct {
-	Out          *rawjson.Builder
-	IncludeUsage bool
-
-	head     string // a chunk up to its choices
-	textHead string // a chunk up to the inside of its delta
+// WriteProblem writes the envelope's one member.
+func WriteProblem(b *rawjson.Builder, status int, err *core.Error) *rawjson.Builder {
+	return wire.WriteProblem(b.Object("error").String("type", wire.ErrorType(status)), err).EndObject()
 }
 
-const (
-	firstChoice = `[{"index":0,"delta":{`
-	unfinished  = `},"finish_reason":null}]}` + "\n\n"
-)
+// KeepAlive writes a frame that clients skip.
+func (e *Encoder) KeepAlive() { e.Out.Literal(": keep-alive\n\n") }
 
 // Begin writes the chunk that names the role.
-func (e *StreamEncoder) Begin(d *core.Decision) {
-	head := open(rawjson.NewBuilder(256).Literal("data: "), "chat.completion.chunk", d).Literal(`,"choices":` + firstChoice)
-	e.textHead = string(head.Bytes)
-	e.head = strings.TrimSuffix(e.textHead, firstChoice)
-	e.Out.Literal(e.textHead).Literal(`"role":"assistant","content":""` + unfinished)
+func (e *Encoder) Begin(d *core.Decision) {
+	const choices, unfinished = `,"choices":`, `,"finish_reason":null}]}` + "\n\n"
+	choice, first := `[{"index":0,"delta":{`, `"role":"assistant","content":""`
+	if e.unfinished = "}" + unfinished; e.plain() {
+		choice, first, e.unfinished = `[{"index":0,"logprobs":null`, `,"text":""`, unfinished
+	}
+	start := len(e.Out.Bytes)
+	e.Out.Literal("data: ")
+	e.textHead = string(e.open("chat.completion.chunk", d).Literal(choices).Literal(choice).Bytes[start:])
+	e.head = strings.TrimSuffix(e.textHead, choice)
+	e.Out.Literal(first).Literal(e.unfinished)
 }
 
 // Write writes one event as one chunk.
-func (e *StreamEncoder) Write(event core.Event) {
-	if event.Kind == core.EventSignature || event.Kind == core.EventSealed {
-		return // the format has no place for them, and the provider does without
+func (e *Encoder) Write(event core.Event) {
+	if event.Kind == core.EventSignature || event.Kind == core.EventSealed || e.plain() && event.Kind != core.EventText {
+		return // the format has no place for it
 	}
 	b := e.Out.Literal(e.textHead)
 	call := func() *rawjson.Builder { return b.Array("tool_calls").Object("").Int("index", event.Call) }
 	switch event.Kind {
 	case core.EventText, core.EventReasoning, core.EventRefusal:
-		b.Text(textField(event.Kind), event.Data)
+		b.Text(e.textField(event.Kind), event.Data)
 	case core.EventCall:
 		writeFunction(call().String("id", event.Key), event.Data, nil)
 		b.EndObject().EndArray()
@@ -95,13 +104,18 @@ func (e *StreamEncoder) Write(event core.Event) {
 		b.EndObject().Object("logprobs").Raw("content", event.Data)
 	default:
 	}
-	b.Literal(unfinished)
+	b.Literal(e.unfinished)
 }
 
 // End writes the finish reason, the usage if it was asked for, and [DONE].
-func (e *StreamEncoder) End(result core.Result) {
-	e.Out.Literal(e.textHead).EndObject().String("finish_reason", string(result.Finish)).Literal("}]}\n\n")
-	if e.IncludeUsage && result.Usage != nil {
+func (e *Encoder) End(result core.Result) {
+	if e.Out.Literal(e.textHead); e.plain() {
+		e.Out.Text("text")
+	} else {
+		e.Out.EndObject()
+	}
+	e.Out.String("finish_reason", string(result.Finish)).Literal("}]}\n\n")
+	if e.Request.IncludeUsage && result.Usage != nil {
 		writeUsage(e.Out.Literal(e.head).Literal("[]"), result.Usage)
 		e.Out.Literal("}\n\n")
 	}
@@ -109,14 +123,33 @@ func (e *StreamEncoder) End(result core.Result) {
 }
 
 // Fail ends a stream with an error in place of a finish reason and [DONE].
-func (e *StreamEncoder) Fail(kind string, err *core.Error) {
-	WriteError(e.Out.Literal("data: "), kind, err)
+func (e *Encoder) Fail(status int, err *core.Error) {
+	WriteError(e.Out.Literal("data: "), status, err)
 	e.Out.Literal("\n\n")
 }
 
-// WriteWhole writes a finished answer as one chat completion.
-func WriteWhole(b *rawjson.Builder, d *core.Decision, answer *core.Answer, result core.Result) {
-	open(b, "chat.completion", d).Array("choices").Object("").Int("index", 0).Object("message").String("role", "assistant")
+// Whole writes a finished answer as one completion.
+func (e *Encoder) Whole(d *core.Decision, answer *core.Answer, result core.Result) {
+	b := e.open("chat.completion", d).Array("choices").Object("").Int("index", 0)
+	if e.plain() {
+		b.Text("text", answer.Text)
+	} else {
+		writeMessage(b, answer)
+	}
+	if len(answer.Logprobs) > 0 {
+		b.Object("logprobs").Raw("content", answer.Logprobs).EndObject()
+	} else {
+		b.Null("logprobs")
+	}
+	b.String("finish_reason", string(result.Finish)).EndObject().EndArray()
+	if result.Usage != nil {
+		writeUsage(b, result.Usage)
+	}
+	b.EndObject()
+}
+
+func writeMessage(b *rawjson.Builder, answer *core.Answer) {
+	b.Object("message").String("role", "assistant")
 	if len(answer.Text) == 0 && len(answer.Calls)+len(answer.Refusal) > 0 {
 		b.Null("content")
 	} else {
@@ -132,14 +165,4 @@ func WriteWhole(b *rawjson.Builder, d *core.Decision, answer *core.Answer, resul
 		b.EndArray()
 	}
 	b.Fields(answer.Extra).EndObject()
-	if len(answer.Logprobs) > 0 {
-		b.Object("logprobs").Raw("content", answer.Logprobs).EndObject()
-	} else {
-		b.Null("logprobs")
-	}
-	b.String("finish_reason", string(result.Finish)).EndObject().EndArray()
-	if result.Usage != nil {
-		writeUsage(b, result.Usage)
-	}
-	b.EndObject()
 }

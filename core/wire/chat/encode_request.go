@@ -1,9 +1,11 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 
 	"signalbox/core"
+	"signalbox/core/wire"
 	"signalbox/core/wire/rawjson"
 )
 
@@ -15,24 +17,58 @@ type Quirks struct {
 	SchemaOnly bool
 	// EffortInTemplate means that thinking is set through chat_template_kwargs.
 	EffortInTemplate bool
+	// TokenLimit is its name for max_tokens, if some of its models refuse that one.
+	TokenLimit string
 }
 
 type encoder struct {
-	*rawjson.Builder
-	to      core.Target
-	quirks  Quirks
-	ignored core.Names
+	wire.Encoder
+	quirks Quirks
 }
 
-// EncodeRequest builds an upstream body, and names the members that it left out.
-func EncodeRequest(r *core.Request, to core.Target, quirks Quirks) (body []byte, ignored []string) {
-	e := encoder{Builder: rawjson.NewBuilder(r.Size()), to: to, quirks: quirks}
-	e.Object("").String("model", to.Model.ID)
+// EncodeRequest builds an upstream body for any task, and names the members that it left out.
+func EncodeRequest(r *core.Request, to core.Target, quirks Quirks) (body []byte, ignored []string, err error) {
+	e := encoder{wire.NewEncoder(r, to), quirks}
+	e.String("model", to.Model.ID)
 	if r.Stream {
 		e.Bool("stream", true).Object("stream_options").Bool("include_usage", true).EndObject()
 	}
-	messages := core.WithTextResults(r.Messages)
-	if to.Model.Locality == core.Local {
+	switch r.Task {
+	case core.TaskChat:
+		e.messages(core.WithTextResults(r.Messages))
+	case core.TaskComplete:
+		e.Text("prompt", r.Inputs()[0].Data).TextIfAny("suffix", r.Suffix)
+	case core.TaskEmbed:
+		WriteInputs(e.Builder, r)
+	}
+	e.tools(r)
+	e.format(r.Format)
+	e.effort(r)
+	e.sampling(r)
+	if r.NoStore && to.Model.Locality == core.Remote {
+		if to.Fields.Sends(core.Field{Name: "store"}) {
+			e.Bool("store", false)
+		} else {
+			e.Ignored.Add("store")
+		}
+	}
+	e.Fields(e.Sift(r.Extra, ""))
+	return e.Finish()
+}
+
+// WriteInputs writes what is to be embedded.
+func WriteInputs(b *rawjson.Builder, r *core.Request) {
+	b.Array("input")
+	for _, input := range r.Inputs() {
+		b.Text("", input.Data)
+	}
+	if b.EndArray(); r.Dimensions > 0 {
+		b.Int("dimensions", r.Dimensions)
+	}
+}
+
+func (e *encoder) messages(messages []core.Message) {
+	if e.To.Model.Locality == core.Local {
 		messages = core.WithOneSystemMessage(messages)
 	}
 	e.Array("messages")
@@ -40,23 +76,6 @@ func EncodeRequest(r *core.Request, to core.Target, quirks Quirks) (body []byte,
 		e.message(&messages[i])
 	}
 	e.EndArray()
-	e.tools(r)
-	e.format(r.Format)
-	e.effort(r)
-	e.sampling(r.Sampling)
-	if r.NoStore && to.Model.Locality == core.Remote {
-		if to.Fields.Sends(core.Field{Name: "store"}) {
-			e.Bool("store", false)
-		} else {
-			e.ignored.Add("store")
-		}
-	}
-	e.extra("", r.Extra)
-	return e.EndObject().Bytes, e.ignored
-}
-
-func (e *encoder) extra(path string, fields []core.Field) {
-	e.Fields(e.to.Fields.Sift(fields, path, &e.ignored))
 }
 
 func (e *encoder) message(m *core.Message) {
@@ -81,18 +100,16 @@ func (e *encoder) message(m *core.Message) {
 		for _, call := range m.Calls {
 			e.Object("").TextIfAny("id", call.ID)
 			writeFunction(e.Builder, call.Name, call.Arguments)
-			e.extra("messages.tool_calls.", call.Extra)
-			e.EndObject()
+			e.Fields(e.Sift(call.Extra, "messages.tool_calls.")).EndObject()
 		}
 		e.EndArray()
 	}
-	e.extra("messages.", m.Extra)
-	e.EndObject()
+	e.Fields(e.Sift(m.Extra, "messages.")).EndObject()
 }
 
 func (e *encoder) unlessLacked(key string, text core.Text) {
-	if len(text) > 0 && slices.Contains(e.to.Fields.Lacks, "messages."+key) {
-		e.ignored.Add("messages." + key)
+	if len(text) > 0 && slices.Contains(e.To.Fields.Lacks, "messages."+key) {
+		e.Ignored.Add("messages." + key)
 	} else {
 		e.TextIfAny(key, text)
 	}
@@ -171,11 +188,11 @@ func (e *encoder) effort(r *core.Request) {
 	switch {
 	case r.Effort == "":
 	case !e.quirks.EffortInTemplate && r.Resolve == core.EffortPreferred:
-		e.ignored.Add("reasoning_effort")
+		e.Ignored.Add("reasoning_effort")
 	case !e.quirks.EffortInTemplate:
 		e.String("reasoning_effort", string(r.Effort))
 	case slices.ContainsFunc(r.Extra, func(field core.Field) bool { return field.Name == kwargs }):
-		e.ignored.Add("reasoning_effort") // the client's own template settings win
+		e.Ignored.Add("reasoning_effort") // the client's own template settings win
 	case r.Effort == core.EffortNone:
 		e.Object(kwargs).Bool("enable_thinking", false).EndObject()
 	default:
@@ -183,12 +200,13 @@ func (e *encoder) effort(r *core.Request) {
 	}
 }
 
-func (e *encoder) sampling(s core.Sampling) {
+func (e *encoder) sampling(r *core.Request) {
+	s := r.Sampling
 	WriteSampling(e.Builder, s)
 	if s.MaxTokens > 0 {
 		field := "max_tokens" // which every local server knows
-		if e.to.Model.Locality == core.Remote && s.MaxTokensField != "" {
-			field = s.MaxTokensField
+		if e.To.Model.Locality == core.Remote && r.Task == core.TaskChat {
+			field = cmp.Or(s.MaxTokensField, e.quirks.TokenLimit, field)
 		}
 		e.Int(field, s.MaxTokens)
 	}
@@ -198,14 +216,7 @@ func (e *encoder) sampling(s core.Sampling) {
 // WriteSampling writes the settings whose names other formats have borrowed.
 func WriteSampling(b *rawjson.Builder, s core.Sampling) {
 	b.Raw("temperature", s.Temperature).Raw("top_p", s.TopP).Raw("seed", s.Seed).
-		Raw("presence_penalty", s.PresencePenalty).Raw("frequency_penalty", s.FrequencyPenalty)
-	if len(s.Stop) > 0 {
-		b.Array("stop")
-		for _, stop := range s.Stop {
-			b.Text("", stop)
-		}
-		b.EndArray()
-	}
+		Raw("presence_penalty", s.PresencePenalty).Raw("frequency_penalty", s.FrequencyPenalty).Texts("stop", s.Stop)
 }
 
 // WriteLogprobs asks for token probabilities, if the client did.

@@ -1,6 +1,9 @@
 package frames
 
 import (
+	"errors"
+	"io"
+
 	"signalbox/core"
 	"signalbox/core/wire/rawjson"
 )
@@ -8,7 +11,9 @@ import (
 // An Emitter is what every reply decoder shares: it parses frames, and writes
 // their events to the sink.
 type Emitter struct {
-	Sink core.Sink
+	Sink   core.Sink
+	Result core.Result
+	Whole  bool // the answer is one body, not a stream
 
 	parser  rawjson.Parser
 	pattern Pattern
@@ -20,6 +25,35 @@ type Emitter struct {
 	eventsBefore int
 	text         rawjson.Value
 	textKind     core.EventKind
+}
+
+// ReadEvents hands decode each server-sent event of an answer, or its one body.
+// It calls finished once decode has set the finish reason.
+func (e *Emitter) ReadEvents(source *Reader, finished func(), decode func(frame []byte) error) error {
+	next := source.Event
+	switch source.Peek() { // judged by shape, since servers get the content type wrong
+	case '{':
+		next, e.Whole = source.Rest, true
+	case '<':
+		return &core.Failure{Outcome: core.OutcomeBadReply, Message: "the answer is a web page; check the provider's url"}
+	}
+	for {
+		frame, err := next()
+		switch {
+		case e.Result.Finish != "" && (err != nil || len(frame) == 0):
+			return nil // a finish reason makes the answer whole, whatever follows
+		case err != nil && !errors.Is(err, io.EOF):
+			return err
+		case len(frame) == 0:
+			return Cut()
+		}
+		if err := decode(frame); err != nil {
+			return err
+		}
+		if e.Result.Finish != "" {
+			finished()
+		}
+	}
 }
 
 // Frame hands one frame to decode, unless it repeats an earlier one with new text.

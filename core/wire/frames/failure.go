@@ -17,9 +17,9 @@ func Cut() *core.Failure {
 
 var (
 	overflowWording = regexp.MustCompile(`(?i)context_length_exceeded|exceed_context_size|maximum context length|prompt is too long|` +
-		`exceeds? the (available )?context|longer than the context|context length of only|context.{0,8}overflows|exceeds the maximum number of tokens`)
-	promptFigure = regexp.MustCompile(`request \((\d{1,9}) tokens|too long: (\d{1,9})|(\d{1,9}) (?:in the messages|input tokens)|resulted in (\d{1,9})`)
-	windowFigure = regexp.MustCompile(`context size \((\d{1,9})|tokens > (\d{1,9})|context length is (\d{1,9})`)
+		`exceeds? the (available )?context|longer than the context|context length of only|context.{0,8}overflows|exceeds the maximum number of tokens|exceed context limit|is too large to process`)
+	promptFigure = regexp.MustCompile(`(?:request|input) \((\d{1,9}) tokens|context limit: (\d{1,9})|too long: (\d{1,9})|(\d{1,9}) (?:in the messages|input tokens)|resulted in (\d{1,9})`)
+	windowFigure = regexp.MustCompile(`context size \((\d{1,9})|tokens > (\d{1,9})|context length is (\d{1,9})|\+ \d+ > (\d{1,9})|batch size: (\d{1,9})`)
 )
 
 // ReadFailure classifies a reply whose status is not 200. It reads OpenAI's

@@ -1,6 +1,7 @@
 package rawjson
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -80,6 +81,18 @@ func (b *Builder) TextIfAny(key string, text core.Text) *Builder {
 	return b.Text(key, text)
 }
 
+// Texts writes a list of strings, unless it is empty.
+func (b *Builder) Texts(key string, texts []core.Text) *Builder {
+	if len(texts) == 0 {
+		return b
+	}
+	b.Array(key)
+	for _, text := range texts {
+		b.Text("", text)
+	}
+	return b.EndArray()
+}
+
 // String writes plain text. Invalid UTF-8 becomes U+FFFD.
 func (b *Builder) String(key, value string) *Builder {
 	b.start(key)
@@ -93,6 +106,30 @@ func (b *Builder) Int(key string, value int) *Builder {
 	b.Bytes = strconv.AppendInt(b.Bytes, int64(value), 10)
 	return b
 }
+
+// Vector writes an embedding, each number in the fewest digits that give it back.
+func (b *Builder) Vector(key string, vector core.Vector) *Builder {
+	b.Array(key)
+	for i := range vector.Len() {
+		b.start("")
+		b.Bytes = strconv.AppendFloat(b.Bytes, float64(vector.At(i)), 'g', -1, 32)
+	}
+	return b.EndArray()
+}
+
+// ExpectMore makes room for so many values like the one written since start, so that a large reply is not copied as it grows.
+func (b *Builder) ExpectMore(start, count int) {
+	size := len(b.Bytes) - start
+	b.Bytes = slices.Grow(b.Bytes, count*(size+size/16))
+}
+
+// Event opens a server-sent event, and in its data an object of that type.
+func (b *Builder) Event(kind string) *Builder {
+	return b.Literal("event: ").Literal(kind).Literal("\ndata: {\"type\":\"").Literal(kind).Literal(`"`)
+}
+
+// EndEvent closes what Event opened.
+func (b *Builder) EndEvent() *Builder { return b.Literal("}\n\n") }
 
 // Bool writes true or false.
 func (b *Builder) Bool(key string, value bool) *Builder {

@@ -9,14 +9,20 @@ import (
 	"signalbox/core"
 )
 
-// A Refuser answers with an error in one dialect's envelope.
-type Refuser func(http.ResponseWriter, *core.Error)
+// ModelPath is followed by a model's id, which is then the request's path value "id".
+const ModelPath = "/v1/models/"
+
+// Routes are those of one dialect.
+type Routes struct {
+	Envelope Envelope
+	Paths    map[string]Methods
+}
 
 // Methods holds a route's handler for each method.
 type Methods map[string]http.HandlerFunc
 
 // Or serves the methods, and refuses any other. The mux could, but not in the dialect's envelope.
-func (m Methods) Or(refuse Refuser) http.HandlerFunc {
+func (m Methods) Or(refuse func(http.ResponseWriter, *core.Error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		method := r.Method
 		if method == http.MethodHead {

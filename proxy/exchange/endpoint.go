@@ -1,0 +1,110 @@
+package exchange
+
+import (
+	"net/http"
+
+	"signalbox/core"
+	"signalbox/core/engine"
+	"signalbox/core/wire/rawjson"
+)
+
+// An Envelope writes an error as one dialect's clients expect it.
+type Envelope func(out *rawjson.Builder, status int, problem *core.Error)
+
+// Refuse answers with an error that belongs to no decision.
+func (e Envelope) Refuse(w http.ResponseWriter, problem *core.Error) {
+	status, body := StatusOf(problem.Code), rawjson.NewBuilder(256)
+	e(body, status, problem)
+	_ = WriteJSON(w, status, body.Bytes)
+}
+
+// An Encoder writes one answer in a dialect. A stream is Begin, events, and End or Fail,
+// with a KeepAlive at any point; any other answer is Whole.
+type Encoder interface {
+	Begin(*core.Decision)
+	Write(core.Event)
+	KeepAlive()
+	End(core.Result)
+	Fail(status int, problem *core.Error)
+	Whole(*core.Decision, *core.Answer, core.Result)
+}
+
+// The content types of streams.
+const (
+	EventStream = "text/event-stream"
+	LineStream  = "application/x-ndjson"
+)
+
+// An Endpoint is a route on which models answer.
+type Endpoint struct {
+	Dialect    core.Dialect
+	Envelope   Envelope
+	StreamType string
+	// Read returns the request, and an encoder that writes its answer to out.
+	Read func(body rawjson.Value, caller core.Caller, out *rawjson.Builder) (*core.Request, Encoder, *core.Error)
+	// Idle answers a request that holds nothing for a model, if Read can return one.
+	Idle func(http.ResponseWriter, *http.Request, core.Caller, *core.Request)
+}
+
+// A Server is what the handlers of every dialect stand on.
+type Server struct {
+	Engine *engine.Engine
+	Limits Limits
+}
+
+// Serve returns an endpoint's handler.
+func (s Server) Serve(endpoint Endpoint) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body := NewBody()
+		defer body.Release()
+		caller, object, problem := body.ReadRequest(w, r, s.Limits)
+		caller.Dialect = endpoint.Dialect
+		reply := newReply(w, &endpoint, caller, s.Limits)
+		defer reply.close()
+
+		var request *core.Request
+		if problem == nil {
+			request, reply.encoder, problem = endpoint.Read(object, caller, reply.out)
+		}
+		switch {
+		case problem != nil:
+			s.Engine.Refuse(caller, problem, reply)
+		case len(request.Messages) == 0:
+			endpoint.Idle(w, r, caller, request)
+		default:
+			if request.Stream {
+				reply.expectStream()
+			}
+			s.Engine.Chat(r.Context(), caller, request, reply)
+		}
+	}
+}
+
+// Offers lists the names that the request's caller may ask for.
+func (s Server) Offers(r *http.Request) ([]core.Offer, *core.Error) {
+	caller, problem := ReadCaller(r, s.Limits.Keys)
+	if problem != nil {
+		return nil, problem
+	}
+	return s.Engine.Offers(r.Context(), caller), nil
+}
+
+// Offer describes the name in the request's path.
+func (s Server) Offer(r *http.Request) (core.Offer, *core.Error) {
+	caller, problem := ReadCaller(r, s.Limits.Keys)
+	if problem != nil {
+		return core.Offer{}, problem
+	}
+	return s.Engine.Offer(r.Context(), caller, r.PathValue("id"))
+}
+
+// Report returns a handler that sends what describe makes of the request, or its refusal.
+func Report[T any](envelope Envelope, describe func(http.ResponseWriter, *http.Request) (T, *core.Error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if value, problem := describe(w, r); problem != nil {
+			envelope.Refuse(w, problem)
+		} else {
+			WriteValue(w, value)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+// Package ollama serves Ollama's dialect: its routes for inference, and those that list and describe models.
+package ollama
+
+import (
+	"io"
+	"net/http"
+	"strings"
+
+	"signalbox/core"
+	"signalbox/core/wire/rawjson"
+	"signalbox/proxy/exchange"
+)
+
+const dialect core.Dialect = "ollama"
+
+// version is that of the Ollama whose API this follows. Apps judge features by it.
+const version = "0.24.0"
+
+// Routes returns the dialect's routes.
+func Routes(s exchange.Server) exchange.Routes {
+	const get, post = http.MethodGet, http.MethodPost
+	a := api{s}
+	serve := func(read reader, idle func(http.ResponseWriter, *http.Request, core.Caller, *core.Request)) exchange.Methods {
+		return exchange.Methods{post: s.Serve(exchange.Endpoint{Dialect: dialect, Envelope: writeError, StreamType: exchange.LineStream, Read: read, Idle: idle})}
+	}
+	paths := map[string]exchange.Methods{
+		"/": {get: func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "Ollama is running") }}, // apps look for these words
+		"/api/version": {get: func(w http.ResponseWriter, _ *http.Request) {
+			_ = exchange.WriteJSON(w, http.StatusOK, []byte(`{"version":"`+version+`"}`))
+		}},
+		"/api/tags":       {get: exchange.Report(writeError, a.tags)},
+		"/api/ps":         {get: exchange.Report(writeError, a.loaded)},
+		"/api/show":       {post: exchange.Report(writeError, a.show)},
+		"/api/chat":       serve(readChat, a.idle),
+		"/api/generate":   serve(readGenerate, a.idle),
+		"/api/embed":      serve(readEmbed, a.idle),
+		"/api/embeddings": serve(readOldEmbed, a.idle),
+	}
+	for _, change := range []string{"pull", "push", "create", "copy", "delete"} {
+		paths["/api/"+change] = exchange.Methods{post: refuseChange, http.MethodDelete: refuseChange}
+	}
+	return exchange.Routes{Envelope: writeError, Paths: paths}
+}
+
+// Claims reports whether a request is in this dialect.
+func Claims(r *http.Request) bool { return r.URL.Path == "/" || strings.HasPrefix(r.URL.Path, "/api/") }
+
+type reader = func(rawjson.Value, core.Caller, *rawjson.Builder) (*core.Request, exchange.Encoder, *core.Error)
+
+type api struct{ exchange.Server }
+
+// writeError keeps error a string, as the clients need.
+func writeError(b *rawjson.Builder, _ int, problem *core.Error) {
+	b.Object("").String("error", problem.Message).String("code", string(problem.Code)).TextIfAny("param", core.Escape(problem.Param)).EndObject()
+}
+
+func refuseChange(w http.ResponseWriter, r *http.Request) {
+	problem := core.Errorf(core.CodeInvalidRequest, "This is Signalbox, which routes requests and changes no models. Send that to the Ollama that should hold the model, or use the console's Providers screen.")
+	if strings.HasSuffix(r.URL.Path, "/pull") { // ollama run tries it after a 404
+		problem.Message += " `ollama list` shows the names that can be used here."
+	}
+	exchange.Envelope(writeError).Refuse(w, problem)
+}
+
+// idle answers a request with no prompt, which asks Ollama to load a model. Which provider
+// should load it is not known until there is a prompt, so this only checks the name.
+func (a api) idle(w http.ResponseWriter, r *http.Request, caller core.Caller, request *core.Request) {
+	if _, problem := a.Engine.Offer(r.Context(), caller, request.Model); problem != nil {
+		exchange.Envelope(writeError).Refuse(w, problem)
+		return
+	}
+	b := rawjson.NewBuilder(256)
+	if request.Task == core.TaskEmbed {
+		b.Object("").String("model", request.Model).Literal(`,"embeddings":[],"embedding":[]`)
+	} else {
+		reply := encoder{out: b, model: request.Model, generates: strings.HasSuffix(r.URL.Path, "/generate")}
+		reply.line(nil, nil).Bool("done", true).String("done_reason", "load")
+	}
+	_ = exchange.WriteJSON(w, http.StatusOK, b.Literal("}\n").Bytes)
+}
