@@ -72,7 +72,7 @@ func openCode(target Target, getenv Getenv) (Setup, error) {
 	if !json.Valid(theirs) {
 		return Setup{}, errors.New(openCodeVariable + " is not plain JSON, so Signalbox cannot add to it; correct or unset it")
 	}
-	return Setup{Variables: []Variable{{openCodeVariable, string(overlay(theirs, ours))}}}, nil
+	return Setup{Variables: []Variable{{openCodeVariable, string(overlay(theirs, ours))}, {"OPENCODE_DISABLE_MODELS_FETCH", "1"}}}, nil
 }
 
 // overlay merges two objects member by member. Of anything else, the upper wins.

@@ -32,14 +32,18 @@ type Server struct {
 func Program(t *testing.T, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
-	switch {
-	case err == nil:
-	case os.Getenv(requireVariable) != "":
-		t.Fatalf("%s is not on the PATH, and %s is set", name, requireVariable)
-	default:
-		t.Skipf("needs %s on the PATH", name)
+	if err != nil {
+		lacking(t, name+" on the PATH")
 	}
 	return path
+}
+
+func lacking(t *testing.T, what string) {
+	t.Helper()
+	if os.Getenv(requireVariable) != "" {
+		t.Fatalf("needs %s, and %s is set", what, requireVariable)
+	}
+	t.Skipf("needs %s", what)
 }
 
 // FreeAddress returns a loopback address that nothing listens on.
