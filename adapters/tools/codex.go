@@ -13,6 +13,7 @@ func codex(target Target, _ Getenv) (Setup, error) {
 	settings := []string{
 		"model_provider=signalbox", provider + "name=Signalbox", provider + "base_url=" + target.versioned(), provider + "env_key=" + KeyVariable,
 		"model=" + tomlString(target.Model), "review_model=" + tomlString(target.Model), "analytics.enabled=false",
+		"features.apps=false", "features.plugins=false", // they come from chatgpt.com, where an app's tools also run
 	}
 	if target.Context > 0 { // it has no setting for the output
 		settings = append(settings, "model_context_window="+strconv.Itoa(target.Context))

@@ -82,6 +82,14 @@ func Recognise(command []string) (tool Tool, at int) {
 	return Tool{}, 0
 }
 
+// Mentions reports whether a command line may start the program indirectly, as through env or sh -c.
+func Mentions(command []string, program string) bool {
+	return slices.ContainsFunc(strings.Fields(strings.Join(command, " ")), func(word string) bool {
+		tool, _ := Recognise([]string{word})
+		return tool.Name == program
+	})
+}
+
 // IsAgent reports whether the tool is one of Known, which all need a model that can call tools.
 func (t Tool) IsAgent() bool { return t.setup != nil }
 

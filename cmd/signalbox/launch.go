@@ -61,6 +61,8 @@ func runCommand(f *flags) *cobra.Command {
 			}
 			if tool.IsAgent() {
 				words = slices.Insert(words, at+1, setup.Arguments...)
+			} else if tools.Mentions(words, setup.Program) {
+				tell(cmd.ErrOrStderr(), "if this starts %[1]s, its prompts will NOT come to Signalbox; start it with `signalbox run -- %[1]s`", setup.Program)
 			}
 			return become(path, words)
 		},

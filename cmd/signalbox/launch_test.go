@@ -68,7 +68,7 @@ func TestRunPointsEachToolAtTheProxy(t *testing.T) {
 
 	other := d.run(0, "run other --model x", theirs...)
 	contains(t, other, "\nargument --model\nargument x\n", "\nOPENAI_BASE_URL="+d.url+"/v1\n", "\nANTHROPIC_BASE_URL="+d.url+"\n", "\nOLLAMA_HOST="+d.url+"\n", "\nTERM=xterm-256color\n")
-	lacks(t, other, "sk-real", "BEDROCK", "argument -c")
+	lacks(t, other, "sk-real", "BEDROCK", "argument -c", "signalbox: ")
 	same(t, "both spellings", variableIn(other, "NO_PROXY")+" "+variableIn(other, "no_proxy"), "a.lan,b.lan,127.0.0.1 a.lan,b.lan,127.0.0.1")
 
 	claude := d.run(0, "run --model p/m -- claude", theirs[1:]...)
@@ -91,6 +91,7 @@ func TestRunPointsEachToolAtTheProxy(t *testing.T) {
 	same(t, "the agent", config.Get("agent.build").Raw, `{"model":"signalbox/auto","permission":{"bash":"deny"}}`)
 	same(t, "the model", config.Get("provider.signalbox.models.auto").Raw, `{"limit":{"context":40000,"output":900},"modalities":{"input":["text","image"],"output":["text"]}}`)
 
+	contains(t, d.run(0, "run env A=1 codex"), "its prompts will NOT come to Signalbox")
 	contains(t, d.run(0, "run --context 8192 claude"), "a window of only 8192 tokens")
 }
 

@@ -33,6 +33,7 @@ var models = []model{
 		},
 		afterTool: []string{"It is", " sunny", " in", " both."},
 	},
+	{name: "judge", onRequest: true, reply: []string{`{"answer":`, ` "yes"`, " }"}},
 	{name: "filler", onRequest: true, reply: []string{"No", " suffix."}, infill: []string{"return", " a", " +", " b"}},
 	agent("for-codex", "exec_command", `{"cmd": "cat note.txt"}`),
 	agent("for-claude", "Bash", `{"command": "cat note.txt"}`),
