@@ -1,108 +1,122 @@
-// Package store keeps usage and spend totals in SQLite.
+// Package store keeps usage totals and rooms in SQLite. Several processes may share one file.
 package store
 
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 
-	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
-
-	"signalbox/core"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
+// settings overwrite what is deleted. With the default journal, which is removed at each commit, no copy stays behind.
+const settings = "_pragma=busy_timeout(4000)&_pragma=secure_delete(1)&_pragma=temp_store(memory)&_txlock=immediate"
 
 // A Store is safe for concurrent use.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db      *sql.DB
+	writers *writers
+}
 
 // Open opens the database, or makes it private to the user, and applies the migrations that it lacks.
 func Open(ctx context.Context, path string) (*Store, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600) // SQLite gives its other files the same mode
+	if err := createPrivate(path); err != nil { // SQLite gives its other files the same mode
+		return nil, err
+	}
+	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	_ = file.Close()
-	if path, err = filepath.Abs(path); err != nil {
-		return nil, err
+	s, err := open(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "_pragma=busy_timeout(4000)&_txlock=immediate"}
+	return s, nil
+}
+
+// InMemory opens a database that leaves no trace.
+func InMemory(ctx context.Context) (*Store, error) { return open(ctx, "") }
+
+func open(ctx context.Context, path string) (*Store, error) {
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: settings}
+	if path == "" {
+		address.Opaque = ":memory:"
+	}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	if err := migrate(ctx, db); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
+	s := &Store{db, newWriters(path)}
+	if err := s.writers.alone(ctx, func() error { return migrate(ctx, db, path) }); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
-	return &Store{db}, nil
+	return s, nil
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
-	files, _ := fs.Sub(migrations, "migrations")
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+func createPrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err == nil && stored > known {
-		return errors.New("it was written by a newer Signalbox, and is left untouched; upgrade, or use another --data-dir")
-	}
-	if err == nil && stored < known {
-		_, err = provider.Up(ctx)
-	}
-	return err
+	return file.Close()
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return errors.Join(s.db.Close(), s.writers.resign()) }
 
-// Add sums the tallies into the totals, in one transaction.
-func (s *Store) Add(ctx context.Context, tallies []core.Tally) error {
-	tx, err := s.db.BeginTx(ctx, nil)
+// A transaction is the store for the length of one call.
+type transaction struct {
+	ctx     context.Context //nolint:containedctx // it is that of the call
+	tx      *sql.Tx
+	writers *writers
+}
+
+type access bool
+
+const reading, writing access = true, false
+
+func (s *Store) transact(ctx context.Context, mode access, work func(transaction) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// Cancelling a transaction drops its connection, and with that a database in memory.
+	ctx = context.WithoutCancel(ctx)
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: mode == reading})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // it does nothing after a commit
-	for _, t := range tallies {
-		if _, err := tx.ExecContext(ctx, `
-			INSERT INTO usage_totals VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-			ON CONFLICT (day, provider, model, locality, key_name) DO UPDATE SET
-				requests = usage_totals.requests + excluded.requests,
-				input_tokens = usage_totals.input_tokens + excluded.input_tokens,
-				output_tokens = usage_totals.output_tokens + excluded.output_tokens,
-				cost_nanos = usage_totals.cost_nanos + excluded.cost_nanos,
-				unpriced = usage_totals.unpriced + excluded.unpriced`,
-			t.Day, t.Provider, t.Model, string(t.Locality), t.Key, t.Requests, t.InputTokens, t.OutputTokens, int64(t.Cost), t.Unpriced); err != nil {
-			return err
-		}
+	if err := work(transaction{ctx, tx, s.writers}); err != nil {
+		return err
 	}
 	return tx.Commit()
 }
 
-// Since returns the totals from a day on, oldest first.
-func (s *Store) Since(ctx context.Context, day string) (tallies []core.Tally, err error) {
-	rows, err := s.db.QueryContext(ctx, `
-		SELECT day, provider, model, locality, key_name, requests, input_tokens, output_tokens, cost_nanos, unpriced
-		FROM usage_totals WHERE day >= $1 ORDER BY day, provider, model, key_name`, day)
+func (t transaction) exec(statement string, args ...any) error {
+	_, err := t.tx.ExecContext(t.ctx, statement, args...)
+	return err
+}
+
+// collect runs a query, and scans each row into a value. The result is not nil.
+func collect[T any](t transaction, scan func(*sql.Rows, *T) error, query string, args ...any) (all []T, err error) {
+	rows, err := t.tx.QueryContext(t.ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, rows.Err(), rows.Close()) }()
-	for rows.Next() {
-		var t core.Tally
-		if err := rows.Scan(&t.Day, &t.Provider, &t.Model, &t.Locality, &t.Key, &t.Requests, &t.InputTokens, &t.OutputTokens, &t.Cost, &t.Unpriced); err != nil {
+	for all = []T{}; rows.Next(); {
+		all = append(all, *new(T))
+		if err := scan(rows, &all[len(all)-1]); err != nil {
 			return nil, err
 		}
-		tallies = append(tallies, t)
 	}
-	return tallies, nil
+	return all, nil
 }
+
+// column scans a row that has one column.
+func column[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }

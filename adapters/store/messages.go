@@ -1,0 +1,74 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+
+	"signalbox/core/rooms"
+)
+
+func (t transaction) Length(history rooms.History) (length int, err error) {
+	err = t.tx.QueryRowContext(t.ctx, `SELECT coalesce(max(place) + 1, 0) FROM room_messages WHERE history = $1`, history).Scan(&length)
+	return length, err
+}
+
+func (t transaction) Messages(history rooms.History, from int) ([]rooms.Message, error) {
+	return collect(t, func(rows *sql.Rows, m *rooms.Message) error {
+		var created sql.NullInt64
+		var receipt sql.RawBytes
+		if err := rows.Scan(&m.Role, &m.Status, &m.RequestID, &created, &receipt, &m.Reasoning, &m.Content); err != nil {
+			return err
+		}
+		if created.Valid {
+			m.Time = fromMillis(created.Int64)
+		}
+		return json.Unmarshal(receipt, &m.Receipt)
+	}, `SELECT role, status, request_id, created_ms, receipt, reasoning, content
+		FROM room_messages WHERE history = $1 AND place >= $2 ORDER BY place`, history, from)
+}
+
+func (t transaction) truncate(history rooms.History, length int) error {
+	return t.exec(`DELETE FROM room_messages WHERE history = $1 AND place >= $2`, history, length)
+}
+
+// writerOf names this process as the one that the message waits for, if it waits for any.
+func (t transaction) writerOf(m rooms.Message) string {
+	if m.Status == rooms.Streaming {
+		return t.writers.self
+	}
+	return ""
+}
+
+func (t transaction) Put(history rooms.History, from int, messages ...rooms.Message) error {
+	if err := t.truncate(history, from); err != nil {
+		return err
+	}
+	insert, err := t.tx.PrepareContext(t.ctx, `INSERT INTO room_messages VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = insert.Close() }()
+	for i, m := range messages {
+		receipt, err := json.Marshal(m.Receipt)
+		if err != nil {
+			return err
+		}
+		created := sql.NullInt64{Int64: m.Time.UnixMilli(), Valid: !m.Time.IsZero()}
+		if _, err := insert.ExecContext(t.ctx, history, from+i, m.Role, m.Status, t.writerOf(m), m.RequestID, created, string(receipt), m.Reasoning, m.Content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t transaction) Update(history rooms.History, index int, m rooms.Message) (bool, error) {
+	receipt, err := json.Marshal(m.Receipt)
+	if err != nil {
+		return false, err
+	}
+	updated, err := collect(t, column[int], `
+		UPDATE room_messages SET status = $4, writer = $5, receipt = $6, reasoning = $7, content = $8
+		WHERE history = $1 AND place = $2 AND request_id = $3 AND status = 'streaming' RETURNING place`,
+		history, index, m.RequestID, m.Status, t.writerOf(m), string(receipt), m.Reasoning, m.Content)
+	return len(updated) > 0, err
+}

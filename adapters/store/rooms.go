@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"signalbox/core/rooms"
+)
+
+// View implements rooms.Store.
+func (s *Store) View(ctx context.Context, read func(rooms.Reader) error) error {
+	var dead []string
+	err := s.transact(ctx, reading, func(t transaction) (err error) {
+		if dead, err = t.deadWriters(); err != nil || len(dead) > 0 {
+			return err
+		}
+		return read(t)
+	})
+	if err != nil || len(dead) == 0 {
+		return err
+	}
+	return s.Change(ctx, func(w rooms.Writer) error { return read(w) }) // which first marks what they left
+}
+
+// Change implements rooms.Store.
+func (s *Store) Change(ctx context.Context, write func(rooms.Writer) error) error {
+	return s.transact(ctx, writing, func(t transaction) error {
+		dead, err := t.deadWriters()
+		for _, writer := range dead {
+			err = errors.Join(err, t.exec(`UPDATE room_messages SET status = 'interrupted', writer = '' WHERE status = 'streaming' AND writer = $1`, writer))
+		}
+		if err != nil {
+			return err
+		}
+		return write(t)
+	})
+}
+
+// deadWriters lists the processes that have died in the middle of an answer.
+func (t transaction) deadWriters() ([]string, error) {
+	others, err := collect(t, column[string], `SELECT DISTINCT writer FROM room_messages WHERE status = 'streaming' AND writer <> $1`, t.writers.self)
+	return slices.DeleteFunc(others, func(writer string) bool { return !t.writers.dead(writer) }), err
+}
+
+func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
+
+func (t transaction) Room(id string) (*rooms.Room, error) {
+	found, err := collect(t, func(rows *sql.Rows, room *rooms.Room) error {
+		var created, updated int64
+		err := rows.Scan(&room.ID, &room.Title, &created, &updated)
+		room.Created, room.Updated = fromMillis(created), fromMillis(updated)
+		return err
+	}, `SELECT id, title, created_ms, updated_ms FROM rooms WHERE id = $1`, id)
+	if len(found) == 0 {
+		return nil, err
+	}
+	found[0].Members, err = collect(t, func(rows *sql.Rows, m *rooms.Member) error {
+		var options []byte
+		if err := rows.Scan(&m.Model, &m.System, &options, &m.History, &m.Replaced); err != nil {
+			return err
+		}
+		return json.Unmarshal(options, &m.Options)
+	}, `SELECT model, system_prompt, options, history, replaced FROM room_members WHERE room_id = $1 ORDER BY place`, id)
+	return &found[0], err
+}
+
+func (t transaction) Summaries() (list []rooms.Summary, err error) {
+	_, err = collect(t, func(rows *sql.Rows, _ *struct{}) error {
+		room, updated := rooms.Summary{Members: []rooms.Seat{}}, int64(0)
+		var model sql.Null[string]
+		var last sql.Null[int]
+		if err := rows.Scan(&room.ID, &room.Title, &updated, &model, &last); err != nil {
+			return err
+		}
+		if room.Updated = fromMillis(updated); len(list) == 0 || list[len(list)-1].ID != room.ID {
+			list = append(list, room)
+		}
+		if seats := &list[len(list)-1].Members; model.Valid {
+			*seats = append(*seats, rooms.Seat{Model: model.V, Messages: last.V})
+		}
+		return nil
+	}, `SELECT r.id, r.title, r.updated_ms, m.model, (SELECT max(place) FROM room_messages WHERE history = m.history) + 1
+		FROM rooms r LEFT JOIN room_members m ON m.room_id = r.id ORDER BY r.updated_ms DESC, r.id, m.place`)
+	return list, err
+}
+
+func (t transaction) NewHistory() (history rooms.History, err error) {
+	err = t.tx.QueryRowContext(t.ctx, `UPDATE room_histories SET last_number = last_number + 1 RETURNING last_number`).Scan(&history)
+	return history, err
+}
+
+func (t transaction) Save(room *rooms.Room) error {
+	if err := t.clearMembers(room); err != nil {
+		return err
+	}
+	for place, m := range room.Members {
+		options, err := json.Marshal(m.Options)
+		if err != nil {
+			return err
+		}
+		if err := t.exec(`INSERT INTO room_members VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			room.ID, m.Model, place, m.System, string(options), m.History, m.Replaced); err != nil {
+			return err
+		}
+	}
+	return t.exec(`INSERT INTO rooms VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET title = excluded.title, updated_ms = excluded.updated_ms`,
+		room.ID, room.Title, room.Created.UnixMilli(), room.Updated.UnixMilli())
+}
+
+func (t transaction) Delete(id string) error {
+	if err := t.clearMembers(&rooms.Room{ID: id}); err != nil {
+		return err
+	}
+	return t.exec(`DELETE FROM rooms WHERE id = $1`, id)
+}
+
+// clearMembers deletes a room's stored members, and those of their histories that it no longer has.
+func (t transaction) clearMembers(room *rooms.Room) error {
+	stored, err := collect(t, column[rooms.History],
+		`SELECT history FROM room_members WHERE room_id = $1 UNION SELECT replaced FROM room_members WHERE room_id = $1`, room.ID)
+	if err != nil {
+		return err
+	}
+	for _, history := range stored {
+		if !slices.ContainsFunc(room.Members, func(m rooms.Member) bool { return m.History == history || m.Replaced == history }) {
+			if err := t.truncate(history, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return t.exec(`DELETE FROM room_members WHERE room_id = $1`, room.ID)
+}

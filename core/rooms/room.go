@@ -1,0 +1,227 @@
+// Package rooms owns conversations with several models at once. A room has one
+// history for each member, and every turn of every history goes through the engine.
+package rooms
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"signalbox/core"
+)
+
+// The limits of a room.
+const (
+	MaxMembers = 32
+	MaxText    = 16 << 20 // bytes in one message
+	MaxTitle   = 200      // characters
+)
+
+// The codes of a room's own refusals.
+const (
+	// CodeBusy means that a member is still answering.
+	CodeBusy core.Code = "member_busy"
+	// CodeConfirm means that a copy may take a local history to a remote model.
+	CodeConfirm core.Code = "confirmation_required"
+)
+
+// A Room is a parent conversation.
+type Room struct {
+	ID      string    `json:"id"`
+	Title   string    `json:"title"`
+	Created time.Time `json:"created_at,omitzero"`
+	Updated time.Time `json:"updated_at,omitzero"`
+	Members []Member  `json:"members"`
+}
+
+// A Member is one model in a room, with the history that it alone sees.
+type Member struct {
+	Model    string    `json:"model"` // as it was given: any name that a request may ask for
+	System   string    `json:"system"`
+	Options  Options   `json:"options"`
+	CanUndo  bool      `json:"can_undo,omitempty"`
+	Messages []Message `json:"messages"`
+
+	History  History `json:"-"`
+	Replaced History `json:"-"` // by the last copy; 0 if there was none
+}
+
+// A History is the number under which a store keeps a list of messages. Only its last message ever changes.
+type History int64
+
+// Options are a member's parameters. What is left out is the model's own choice.
+type Options struct {
+	Temperature *float64    `json:"temperature,omitempty"`
+	TopP        *float64    `json:"top_p,omitempty"`
+	MaxTokens   int         `json:"max_tokens,omitempty"`
+	Thinking    core.Effort `json:"thinking,omitempty"`
+	// Window is the most recent messages that the model is sent; 0 for all.
+	Window int `json:"window,omitempty"`
+}
+
+// Status is where a message stands.
+type Status string
+
+// The statuses of a message.
+const (
+	Streaming   Status = "streaming"
+	Done        Status = "done"
+	Failed      Status = "failed"
+	Interrupted Status = "interrupted"
+)
+
+// A Message is one entry of a history.
+type Message struct {
+	Role      core.Role `json:"role"`
+	Content   string    `json:"content"`
+	Reasoning string    `json:"reasoning,omitempty"`
+	Status    Status    `json:"status"`
+	Time      time.Time `json:"created_at,omitzero"`
+	RequestID string    `json:"request_id,omitempty"` // of an answer's decision
+	Receipt
+}
+
+// A Receipt says how an answer came about.
+type Receipt struct {
+	WaitsFor        string          `json:"waits_for,omitempty"` // the model whose turn it is on their machine
+	ServedBy        *core.Selection `json:"served_by,omitempty"`
+	Omitted         int             `json:"omitted_messages,omitempty"` // by the member's window
+	Ignored         []string        `json:"ignored,omitempty"`
+	Finish          core.Finish     `json:"finish_reason,omitempty"`
+	Problem         *Problem        `json:"error,omitempty"`
+	Usage           *core.Usage     `json:"usage,omitempty"`
+	CostUSD         *float64        `json:"cost_usd,omitempty"`
+	FirstTokenMS    int64           `json:"first_token_ms,omitempty"`
+	TokensPerSecond int             `json:"tokens_per_second,omitempty"`
+}
+
+// A Problem is why an answer is not whole.
+type Problem struct {
+	Code    core.Code `json:"code"`
+	Message string    `json:"message"`
+}
+
+// A Summary is a room as a list shows it.
+type Summary struct {
+	ID      string    `json:"id"`
+	Title   string    `json:"title"`
+	Updated time.Time `json:"updated_at"`
+	Members []Seat    `json:"members"`
+	Match   *Match    `json:"match,omitempty"` // if a search found the room by a message
+}
+
+// A Seat is a member without its history.
+type Seat struct {
+	Model    string `json:"model"`
+	Messages int    `json:"message_count"`
+}
+
+// A Place is where one message is.
+type Place struct {
+	Model string `json:"model"`
+	Index int    `json:"index"`
+}
+
+// A Match is a message that a search found.
+type Match struct {
+	Place
+	Excerpt string `json:"excerpt"`
+}
+
+// Member finds a member by its name; nil if there is none.
+func (r *Room) Member(model string) *Member {
+	if at := slices.IndexFunc(r.Members, func(m Member) bool { return m.Model == model }); at >= 0 {
+		return &r.Members[at]
+	}
+	return nil
+}
+
+// Models lists the members' names.
+func (r *Room) Models() []string {
+	models := make([]string, len(r.Members))
+	for i := range r.Members {
+		models[i] = r.Members[i].Model
+	}
+	return models
+}
+
+// Last is the member's newest message; empty if it has none.
+func (m *Member) Last() Message {
+	if len(m.Messages) == 0 {
+		return Message{}
+	}
+	return m.Messages[len(m.Messages)-1]
+}
+
+// TitleFrom makes a title of a text's first line.
+func TitleFrom(text string) string {
+	const length = 60
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return core.Clean(strings.Join(strings.Fields(first), " "), length)
+}
+
+// Check names the first thing about the room that cannot be stored.
+func (r *Room) Check() error {
+	switch {
+	case !core.IsPlainName(r.ID) || r.ID == "." || r.ID == "..":
+		return invalid("id", "A room's id must be printable text of at most %d characters.", core.MaxNameLength)
+	case utf8.RuneCountInString(r.Title) > MaxTitle:
+		return invalid("title", "A title has at most %d characters.", MaxTitle)
+	case len(r.Members) > MaxMembers:
+		return invalid("models", "A room has at most %d members.", MaxMembers)
+	}
+	for i := range r.Members {
+		member := &r.Members[i]
+		if r.Member(member.Model) != member {
+			return invalid("models", "%s is named twice. An alias in the config lets one model take two seats.", quoted(member.Model))
+		}
+		if err := member.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Member) check() error {
+	if strings.TrimSpace(m.Model) == "" || utf8.RuneCountInString(m.Model) > core.MaxNameLength {
+		return invalid("model", "A model's name has 1 to %d characters.", core.MaxNameLength)
+	}
+	for i, message := range m.Messages {
+		switch {
+		case !slices.Contains([]core.Role{core.RoleSystem, core.RoleUser, core.RoleAssistant}, message.Role):
+			return invalid("role", "Message %d of %s has the role %s; it must be system, user or assistant.", i+1, quoted(m.Model), quoted(string(message.Role)))
+		case !slices.Contains([]Status{Streaming, Done, Failed, Interrupted}, message.Status):
+			return invalid("status", "Message %d of %s has the status %s; it must be done, failed or interrupted.", i+1, quoted(m.Model), quoted(string(message.Status)))
+		}
+	}
+	return m.Options.Check()
+}
+
+// Check names the first parameter that is out of range.
+func (o Options) Check() error {
+	within := func(value *float64, most float64) bool { return value == nil || *value >= 0 && *value <= most }
+	switch {
+	case !within(o.Temperature, 2):
+		return invalid("temperature", "temperature must be from 0 to 2.")
+	case !within(o.TopP, 1):
+		return invalid("top_p", "top_p must be from 0 to 1.")
+	case o.MaxTokens < 0:
+		return invalid("max_tokens", "max_tokens must be above 0, or left out.")
+	case o.Window < 0:
+		return invalid("window", "window must be above 0, or left out.")
+	case o.Thinking != "" && !slices.Contains(core.Efforts(), o.Thinking):
+		return invalid("thinking", "thinking must be one of: %s.", core.Join(core.Efforts(), ", "))
+	}
+	return nil
+}
+
+func invalid(param, format string, args ...any) error {
+	return core.Errorf(core.CodeInvalidRequest, format, args...).In(param)
+}
+
+// quoted makes a name from outside fit for an error's message.
+func quoted(name string) string { return `"` + core.Clean(name, core.MaxNameLength) + `"` }
+
+// now is as exact as a store keeps it.
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -1,0 +1,127 @@
+package rooms
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"signalbox/core"
+	"signalbox/core/notify"
+)
+
+const (
+	// savePace is the most of a growing answer that a crash can lose.
+	savePace = 250 * time.Millisecond
+	// quietPace is how often a silent answer is checked on, and a failed save tried again.
+	quietPace = time.Second
+)
+
+func (h *Host) running() []*turn {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.turns)
+}
+
+// start sets off turns whose answers have a place in the store.
+func (h *Host) start(turns []*turn) {
+	h.queue.join(h.engine, turns)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, t := range turns {
+		var ctx context.Context
+		if ctx, t.cancel = context.WithCancelCause(context.Background()); h.closing {
+			t.cancel(errClosing())
+		}
+		go t.run(ctx)
+	}
+	h.turns = append(h.turns, turns...)
+}
+
+func errClosing() *core.Error {
+	return core.Errorf(core.CodeShuttingDown, "%s", core.CodeShuttingDown.Meaning())
+}
+
+// stop cancels the turns, and waits for them until ctx ends.
+func stop(ctx context.Context, turns []*turn, cause *core.Error) {
+	for _, t := range turns {
+		t.cancel(cause)
+	}
+	await(ctx, turns)
+}
+
+func await(ctx context.Context, turns []*turn) {
+	for _, t := range turns {
+		select {
+		case <-t.ended:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Drain waits for the answers under way, until ctx ends.
+func (h *Host) Drain(ctx context.Context) { await(ctx, h.running()) }
+
+// Close interrupts the answers under way, and waits until they are stored or ctx ends.
+func (h *Host) Close(ctx context.Context) {
+	h.mu.Lock()
+	h.closing = true
+	h.mu.Unlock()
+	stop(ctx, h.running(), errClosing())
+}
+
+// Run saves the answers as they grow, until ctx ends.
+func (h *Host) Run(ctx context.Context) {
+	var quiet <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-h.unsaved:
+		case <-quiet:
+		}
+		h.queue.learn(h.engine.Providers(), time.Now())
+		if quiet = nil; len(h.running()) > 0 {
+			h.save()
+			quiet = time.After(quietPace)
+			notify.Sleep(ctx, savePace)
+		}
+	}
+}
+
+// save writes every answer under way in one transaction, and lets go of those that it has stored for good.
+func (h *Host) save() {
+	h.saving.Lock()
+	defer h.saving.Unlock()
+	var finished, displaced []*turn
+	err := h.store.Change(context.Background(), func(w Writer) error {
+		for _, t := range h.running() {
+			answer := t.soFar()
+			kept, err := w.Update(t.member.History, t.index, answer)
+			switch {
+			case err != nil:
+				return err
+			case answer.Status != Streaming:
+				finished = append(finished, t)
+			case !kept:
+				displaced = append(displaced, t)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		h.engine.Notice("rooms", fmt.Errorf("the rooms' answers are held in memory, since they cannot be stored: %w", err))
+		return
+	}
+	h.engine.Notice("rooms", nil)
+	for _, t := range displaced {
+		t.cancel(core.Errorf(core.CodeCancelled, "The answer was stopped, or its room deleted."))
+	}
+	if len(finished) > 0 {
+		h.commits.Add(1) // first, so that a watcher which misses a turn knows to read the store
+		h.mu.Lock()
+		h.turns = slices.DeleteFunc(h.turns, func(t *turn) bool { return slices.Contains(finished, t) })
+		h.mu.Unlock()
+		h.changed.Raise()
+	}
+}

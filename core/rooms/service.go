@@ -1,0 +1,70 @@
+package rooms
+
+import (
+	"context"
+	"iter"
+
+	"signalbox/core"
+)
+
+// A Service is the rooms of one Signalbox: a Host, or a client of one. Where
+// a method takes models, none means every member that it could apply to.
+type Service interface {
+	// List gives the rooms, the last used first. With a query, only those whose title, or one of whose messages, holds every word.
+	List(ctx context.Context, query string) ([]Summary, error)
+	Create(ctx context.Context, title string, models []string) (Room, error)
+	Get(ctx context.Context, id string) (Room, error)
+	Edit(ctx context.Context, id string, edit Edit) error
+	Delete(ctx context.Context, id string) error
+	// Import adds those of the rooms that are not there yet: all of them, or none.
+	Import(ctx context.Context, rooms []Room) (Imported, error)
+
+	// Send returns once the message is stored, with the places where the answers will grow.
+	Send(ctx context.Context, id string, prompt Prompt) ([]Place, error)
+	// Retry asks for the members' last answers again, and replaces them. Unless named, a whole answer is left alone.
+	Retry(ctx context.Context, id string, models []string) ([]Place, error)
+	// Stop interrupts the members' answers, and keeps what there is of them.
+	Stop(ctx context.Context, id string, models []string) error
+	Copy(ctx context.Context, id string, order Copy) error
+	// Undo swaps a member's history with the one that the last copy replaced, so a second Undo takes it back.
+	Undo(ctx context.Context, id, model string) error
+
+	// Watch yields the room, and then what changes: of one member, or of all if
+	// model is empty. It ends with ctx, or after an error.
+	Watch(ctx context.Context, id, model string) iter.Seq2[Event, error]
+}
+
+// An Edit changes what it names, and leaves the rest.
+type Edit struct {
+	Title   *string      `json:"title,omitempty"`
+	Members []MemberEdit `json:"members,omitempty"`
+	Remove  []string     `json:"remove,omitempty"`
+}
+
+// A MemberEdit changes a member, and adds it if it is new to the room.
+type MemberEdit struct {
+	Model   string   `json:"model"`
+	System  *string  `json:"system,omitempty"`
+	Options *Options `json:"options,omitempty"` // replaces them all
+}
+
+// A Prompt is a message on its way to some members.
+type Prompt struct {
+	Content  string        `json:"content"`
+	Models   []string      `json:"models,omitempty"`
+	Policies []core.Policy `json:"policies,omitempty"` // these tighten the policy in force
+}
+
+// A Copy replaces one model's history with another's. The target may be new to the room.
+type Copy struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Confirm answers a refusal with CodeConfirm.
+	Confirm bool `json:"confirm,omitempty"`
+}
+
+// Imported lists the ids of the rooms that an import added, and of those that were there already.
+type Imported struct {
+	Added   []string `json:"added"`
+	Skipped []string `json:"skipped"`
+}

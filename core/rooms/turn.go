@@ -1,0 +1,207 @@
+package rooms
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"signalbox/core"
+	"signalbox/core/notify"
+)
+
+// clientName is what the decisions of a room's turns give as their client.
+const clientName = "rooms"
+
+// A turn is one member's answer while it is being written. It is the engine's Reply.
+type turn struct {
+	host     *Host
+	room     string
+	member   Member
+	index    int
+	policies []core.Policy
+	id       string
+
+	ticket *ticket
+	cancel context.CancelCauseFunc
+	ended  chan struct{}
+	err    error // what the engine failed with
+
+	mu                 sync.Mutex
+	answer             Message
+	content, reasoning growingText
+}
+
+func newTurn(h *Host, room string, member Member, index int, policies []core.Policy) *turn {
+	id := core.NewID("req_")
+	return &turn{
+		host: h, room: room, member: member, index: index, policies: policies, id: id, ended: make(chan struct{}),
+		answer: Message{Role: core.RoleAssistant, Status: Streaming, Time: now(), RequestID: id},
+	}
+}
+
+func (t *turn) run(ctx context.Context) {
+	defer close(t.ended)
+	defer t.cancel(nil)
+	t.ticket.wait(ctx, func(ahead string) { t.note(func(answer *Message) { answer.WaitsFor = ahead }) })
+
+	var history []Message
+	t.err = t.host.store.View(ctx, func(r Reader) (err error) {
+		history, err = r.Messages(t.member.History, 0)
+		return err
+	})
+	if t.err == nil && len(history) > t.index { // else the member has been removed meanwhile
+		request, omitted := t.member.request(history[:t.index])
+		t.note(func(answer *Message) { answer.Omitted = omitted })
+		// A second answer to the same question is asked for because it may differ.
+		caller := core.Caller{RequestID: t.id, Arrived: time.Now(), Client: clientName, Policies: t.policies, NoCache: true, NoStore: true}
+		t.host.engine.Chat(ctx, caller, request, t)
+	}
+	t.host.queue.leave(t.ticket)
+	t.conclude(context.Cause(ctx), t.host.engine.Journal().Find(t.id))
+	t.host.save()
+}
+
+// request is what the member is sent, and how many messages its window has left out.
+func (m *Member) request(history []Message) (_ *core.Request, omitted int) {
+	number := func(value *float64) core.Number {
+		if value == nil {
+			return nil
+		}
+		return strconv.AppendFloat(nil, *value, 'f', -1, 64)
+	}
+	request := &core.Request{
+		Model: m.Model, Stream: true, Effort: m.Options.Thinking,
+		Sampling: core.Sampling{Temperature: number(m.Options.Temperature), TopP: number(m.Options.TopP), MaxTokens: m.Options.MaxTokens, MaxTokensField: "max_tokens"},
+	}
+	add := func(role core.Role, text string) {
+		request.Messages = append(request.Messages, core.Message{Role: role, Parts: []core.Part{{Data: core.Escape(text)}}})
+	}
+	if m.System != "" {
+		add(core.RoleSystem, m.System)
+	}
+
+	start := 0
+	if window := m.Options.Window; window > 0 && window < len(history) {
+		start = len(history) - window // and on to a question, since some templates refuse to open with an answer
+		start += max(slices.IndexFunc(history[start:], func(m Message) bool { return m.Role == core.RoleUser }), 0)
+	}
+	for i, message := range history {
+		switch {
+		case message.Role == core.RoleAssistant && message.Content == "": // it failed before its first word
+		case i < start && message.Role != core.RoleSystem:
+			omitted++
+		default:
+			add(message.Role, message.Content)
+		}
+	}
+	return request, omitted
+}
+
+// conclude settles the answer's status and figures. The decision is nil if nothing was asked.
+func (t *turn) conclude(cancelled error, d *core.Decision) {
+	t.note(func(answer *Message) {
+		t.content.settle()
+		t.reasoning.settle()
+		if d != nil {
+			answer.ServedBy, answer.Ignored, answer.Finish, answer.Usage = d.Selected, d.Ignored, d.Finish, d.Usage
+			answer.CostUSD, answer.FirstTokenMS, answer.TokensPerSecond = d.CostUSD, d.Timing.FirstTokenMS, d.Timing.TokensPerSecond
+		}
+		if answer.Status = Done; t.err == nil && d != nil {
+			return
+		}
+		err := cmp.Or(cancelled, t.err, errors.New("the member has left the room"))
+		problem, told := errors.AsType[*core.Error](err)
+		if !told {
+			problem = core.Errorf(core.CodeInternal, "The history could not be read: %s.", err)
+		}
+		answer.Status, answer.Problem = Failed, &Problem{problem.Code, problem.Message}
+		switch problem.Code {
+		case core.CodeCancelled, core.CodeShuttingDown:
+			answer.Status = Interrupted
+		case core.CodeContextExceeded:
+			answer.Problem.Message += " Nothing was cut. To send only the recent messages, give this member a window."
+		default:
+		}
+	})
+}
+
+// note changes the answer, and tells those who wait for it.
+func (t *turn) note(change func(*Message)) {
+	t.mu.Lock()
+	change(&t.answer)
+	t.mu.Unlock()
+	_ = t.Flush()
+}
+
+func (t *turn) soFar() Message {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	answer := t.answer
+	answer.Content, answer.Reasoning = t.content.plain.String(), t.reasoning.plain.String()
+	return answer
+}
+
+func (t *turn) Begin(d *core.Decision) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.answer.ServedBy, t.answer.FirstTokenMS = new(*d.Selected), d.Timing.FirstTokenMS
+}
+
+func (t *turn) Write(event core.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch event.Kind {
+	case core.EventText, core.EventRefusal:
+		t.content.add(event.Data)
+	case core.EventReasoning:
+		t.reasoning.add(event.Data)
+	default: // a room offers no tools
+	}
+	if t.content.plain.Len()+t.reasoning.plain.Len() > MaxText {
+		t.cancel(core.Errorf(core.CodeTooLarge, "The answer was stopped at the limit of %d MiB.", MaxText>>20))
+	}
+}
+
+func (t *turn) Flush() error {
+	t.host.changed.Raise()
+	notify.Poke(t.host.unsaved)
+	return nil
+}
+
+func (t *turn) Whole(_ *core.Decision, answer *core.Answer, _ core.Result) error {
+	for event := range answer.Events() {
+		t.Write(event)
+	}
+	return nil
+}
+
+func (t *turn) Fail(_ *core.Decision, problem *core.Error) { t.err = problem }
+func (*turn) End(core.Result) error                        { return nil }
+func (*turn) Status() int                                  { return 0 }
+
+// A growingText decodes an answer's pieces as they come.
+type growingText struct {
+	plain strings.Builder
+	held  core.Text
+}
+
+// halfAPair is an escape that means nothing without the next one, which a provider may send in the next frame.
+var halfAPair = regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}$`)
+
+func (g *growingText) add(piece core.Text) {
+	g.held = append(g.held, piece...)
+	if !halfAPair.Match(g.held[max(len(g.held)-len(`\ud800`), 0):]) {
+		g.settle()
+	}
+}
+
+func (g *growingText) settle() {
+	g.plain.WriteString(strings.ToValidUTF8(g.held.String(), "\ufffd"))
+	g.held = g.held[:0]
+}
