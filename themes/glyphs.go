@@ -10,6 +10,9 @@ type Glyphs struct {
 	// A Sliver is the least of a Bar, and Track its empty part. RemoteBar and Shade, in a chart, are what left.
 	Bar, RemoteBar, Sliver, Track, Shade string
 	Caret                                string
+	// The parts of a room: a pane's frame, the bar beside a quotation, a list's bullet, and the way to more panes.
+	Side, TopLeft, TopRight, BottomLeft, BottomRight string
+	Quote, Bullet, Left, Right                       string
 
 	Spinner []string
 	Levels  []string // lowest first
@@ -24,6 +27,8 @@ func Unicode() Glyphs {
 		Rule: "─", Dot: "·", Arrow: "→", Ellipsis: "…", Micro: "µ",
 		UpKey: "↑", DownKey: "↓",
 		Bar: "━", RemoteBar: "═", Sliver: "╸", Track: "─", Shade: "▒", Caret: "▎",
+		Side: "│", TopLeft: "╭", TopRight: "╮", BottomLeft: "╰", BottomRight: "╯",
+		Quote: "▌", Bullet: "•", Left: "←", Right: "→",
 		Spinner: []string{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"},
 		Levels:  []string{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
 	}
@@ -38,6 +43,8 @@ func ASCII() Glyphs {
 		Rule: "-", Dot: "|", Arrow: ">", Ellipsis: "~", Micro: "u",
 		UpKey: "^", DownKey: "v",
 		Bar: "=", RemoteBar: "%", Sliver: "-", Track: ".", Shade: "%", Caret: "_",
+		Side: "|", TopLeft: "+", TopRight: "+", BottomLeft: "+", BottomRight: "+",
+		Quote: "|", Bullet: "*", Left: "<", Right: ">",
 		Spinner: []string{"|", "/", "-", `\`},
 		Levels:  []string{"_", "_", ".", "-", "-", "=", "=", "#"},
 	}

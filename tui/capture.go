@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"signalbox/core"
 	"signalbox/themes"
@@ -16,13 +13,9 @@ func toggleCapture(s scene) effect {
 	if s.Policy.Capturing(s.now) {
 		return command(core.Command{Action: core.ActionStopCapture}, say("Capture is off, and what it held is erased."))
 	}
-	return open{&confirmation{
-		question: "Capture prompts and replies for " + roughly(core.CaptureSpan) + "?", verb: "capture",
-		yes: command(core.Command{Action: core.ActionCapture}, say("Enter on a new request now shows its prompt and reply.")),
-		details: func(s scene) []line {
-			return s.wrap(themes.Muted, margin, "They are held in memory only, for anyone with this console or the control token to read, and are erased when capture ends.")
-		},
-	}}
+	return confirm("Capture prompts and replies for "+roughly(core.CaptureSpan)+"?", "capture",
+		command(core.Command{Action: core.ActionCapture}, say("Enter on a new request now shows its prompt and reply.")),
+		"They are held in memory only, for anyone with this console or the control token to read, and are erased when capture ends.")
 }
 
 func openDetail(s scene, d *core.Decision) effect {
@@ -53,13 +46,6 @@ func (c *capturedText) lines(s scene) []line {
 	return c.wrapped
 }
 
-// verbatim keeps the text's own lines, and breaks the long ones.
-func verbatim(s scene, text string) (lines []line) {
-	for row := range strings.Lines(text) {
-		row = strings.ReplaceAll(strings.TrimRight(row, "\r\n"), "\t", "    ")
-		for part := range strings.SplitSeq(ansi.Wrap(core.Clean(row, len(row)), max(s.width-margin-1, 1), ""), "\n") {
-			lines = append(lines, join(gap(margin), plain(part)))
-		}
-	}
-	return lines
+func verbatim(s scene, text string) []line {
+	return hang(gap(margin), gap(margin), flowText(themes.Text, text, s.width-margin-1))
 }

@@ -12,7 +12,7 @@ import (
 	"signalbox/themes"
 )
 
-// header gives up the address, the other screens' names and the program's own, in that order, before any badge.
+// header gives up the host, the port, the other screens' names and the program's own, in that order, before any badge.
 func (c *console) header() (header line) {
 	s := c.scene
 	badges := policyBadge(s)
@@ -22,13 +22,15 @@ func (c *console) header() (header line) {
 	if c.simulated {
 		badges = joinWith(gap(1), badges, paint(themes.Warning, " SIMULATED ").inverse())
 	}
-	for detail := 3; detail >= 0; detail-- {
+	for detail := 4; detail >= 0; detail-- {
 		left, tabs := join(gap(1), badges), line(nil)
 		if detail > 0 {
 			left = join(gap(1), accent("Signalbox").bold(), gap(1), left)
 		}
-		if detail > 2 {
+		if detail > 3 {
 			left = join(left, gap(2), muted(s.address))
+		} else if detail > 2 {
+			left = join(left, gap(2), muted(s.address[max(strings.LastIndexByte(s.address, ':'), 0):]))
 		}
 		for i, tab := range c.tabs {
 			switch {

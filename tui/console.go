@@ -16,6 +16,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"signalbox/core"
+	"signalbox/core/rooms"
 	"signalbox/themes"
 )
 
@@ -42,6 +43,7 @@ type Source interface {
 // Options set a console up.
 type Options struct {
 	Source  Source
+	Rooms   rooms.Service
 	Address string // of the proxy
 	Look    Look
 	// Simulated labels the console as the demo.
@@ -84,6 +86,12 @@ type modal interface {
 	otherKey(scene, tea.KeyMsg) effect
 }
 
+// A textual screen is a modal in which letters are text.
+type textual interface {
+	modal
+	takesText()
+}
+
 type tab struct {
 	name   string
 	screen screen
@@ -118,6 +126,7 @@ type console struct {
 	brush    brush
 	backdrop backdrop
 
+	rooms      *roomsTab
 	tabs       []tab
 	tab        int
 	stack      []screen // opened on top
@@ -133,25 +142,29 @@ func newConsole(ctx context.Context, options Options, renderer *lipgloss.Rendere
 		ctx: ctx, source: options.Source, crashed: make(chan string, 1), updates: make(chan core.Update), output: options.Output, clock: time.Now, after: tea.Tick,
 		copy: clipboard.WriteAll, simulated: options.Simulated, attached: options.Attached,
 		look: options.Look, renderer: renderer, backdrop: guessBackdrop(),
-		tabs:  []tab{{"Requests", new(requests)}, {"Providers", new(providers)}, {"Usage", new(usage)}},
+		rooms: &roomsTab{service: options.Rooms, news: make(chan roomNews, newsHeld)},
 		scene: scene{canvas: canvas{glyphs: &options.Look.Glyphs}, history: newHistory(), address: options.Address},
 	}
+	c.tabs = []tab{{"Requests", new(requests)}, {"Providers", new(providers)}, {"Rooms", c.rooms}, {"Usage", new(usage)}}
 	c.repaint()
 	return c
 }
 
 // watch hands over one update each time the console asks for the next.
 func (c *console) watch() {
-	defer func() { // only within a command is a panic followed by restoring the terminal
-		if cause := recover(); cause != nil {
-			c.crashed <- fmt.Sprint(cause)
-		}
-	}()
+	defer c.passPanic()
 	for update := range c.source.Updates(c.ctx, framePace) {
 		select {
 		case c.updates <- update:
 		case <-c.ctx.Done():
 		}
+	}
+}
+
+// passPanic hands a goroutine's panic to a command: only there is it followed by restoring the terminal.
+func (c *console) passPanic() {
+	if cause := recover(); cause != nil {
+		c.crashed <- fmt.Sprint(cause)
 	}
 }
 
@@ -174,12 +187,18 @@ func (c *console) write(sequence string) tea.Cmd {
 	}
 }
 
-func (c *console) Init() tea.Cmd { return tea.Batch(c.nextUpdate, c.write(askBackdrop)) }
+func (c *console) Init() tea.Cmd {
+	return tea.Batch(c.nextUpdate, c.nextRoomNews, c.write(askBackdrop))
+}
 
 type spin struct{}
 
 func (c *console) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	c.scene.now = c.clock()
+	return c, tea.Batch(c.handle(message), c.refreshRooms())
+}
+
+func (c *console) handle(message tea.Msg) tea.Cmd {
 	switch message := message.(type) {
 	case tea.WindowSizeMsg:
 		c.scene.width, c.scene.height = message.Width, message.Height
@@ -191,27 +210,31 @@ func (c *console) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 			c.scene.State, c.scene.heard = message.State, c.scene.now
 			c.scene.history.merge(message)
 		}
-		return c, tea.Batch(c.nextUpdate, c.animate())
+		return tea.Batch(c.nextUpdate, c.animate())
+	case []roomNews:
+		return tea.Batch(c.nextRoomNews, c.hear(message))
+	case listed:
+		c.rooms.list.take(message, c.scene.now)
 	case spin:
 		c.spinning = false
-		return c, c.animate()
+		return c.animate()
 	case tea.KeyMsg:
-		return c, c.typed(message)
+		return c.typed(message)
 	case tea.MouseMsg:
 		if wheel, ok := map[tea.MouseButton]tea.KeyType{tea.MouseButtonWheelUp: tea.KeyUp, tea.MouseButtonWheelDown: tea.KeyDown}[message.Button]; ok {
-			return c, c.typed(tea.KeyMsg{Type: wheel})
+			return c.typed(tea.KeyMsg{Type: wheel})
 		}
 	case confirmed:
-		return c, c.confirm(message)
+		return c.confirm(message)
 	case called:
 		c.calling = false
 		if message.err != nil {
 			c.waiting = nil // they counted on it
 			message.next = flash{text: message.err.Error(), role: themes.Danger}
 		}
-		return c, tea.Batch(c.apply(message.next), c.pressWaiting())
+		return tea.Batch(c.apply(message.next), c.pressWaiting())
 	}
-	return c, nil
+	return nil
 }
 
 // animate keeps the spinners turning, and lets an idle console sleep.

@@ -158,9 +158,9 @@ func TestCopyReachesBothClipboards(t *testing.T) {
 }
 
 func TestTheTerminalsAnswerSetsTheBackgroundAndIsNoKeys(t *testing.T) {
-	r := newRig(t, sample(asItIs, 20), 80, 24, termenv.TrueColor).press("3")
+	r := newRig(t, sample(asItIs, 20), 80, 24, termenv.TrueColor).press("4")
 	r.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("]"), Alt: true})
-	if r.press("11;rgb:ffff/f2f2/ffff bell"); r.brush.palette != themes.Builtin()[0].Light || r.tab != 2 {
+	if r.press("11;rgb:ffff/f2f2/ffff bell"); r.brush.palette != themes.Builtin()[0].Light || r.tab != 3 {
 		t.Errorf("palette %v, screen %d", r.brush.palette, r.tab+1)
 	}
 	if r.press("t"); r.brush.palette != themes.Builtin()[1].Light {
@@ -170,7 +170,7 @@ func TestTheTerminalsAnswerSetsTheBackgroundAndIsNoKeys(t *testing.T) {
 
 func TestRandomKeysAndSizesNeverBreakTheWindow(t *testing.T) {
 	nasty := []string{"模型", "👍🏽", "❤️", "👨‍👩‍👧", "e\u0301\u0301", "\x1b[2J", "\x1b]0;x\a", "\r\n\b\t", "\u202e", "\xff", "\u009b31m", strings.Repeat("界", 200), ""}
-	keys := strings.Fields("1 2 3 tab enter esc j k g G pgup pgdown / l y p x Y t r O P L U a A C pause pause pause ? left backspace space 模 ! status:")
+	keys := strings.Fields("1 2 3 3 3 4 n v c s w R D T e ctrl+j ctrl+t enter enter tab enter esc j k g G pgup pgdown / l y p x Y t r O P L U a A C pause pause pause ? left backspace space 模 ! status:")
 	ours := regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -182,6 +182,8 @@ func TestRandomKeysAndSizesNeverBreakTheWindow(t *testing.T) {
 			return names[name]
 		}
 		r := newRig(t, sample(hostile, random.IntN(30)), 0, 0, termenv.Profile(random.IntN(4)))
+		r.stored.room = sampleRoom(hostile)
+		r.press([]string{"", "3 enter"}[seed%2])
 		for range 200 {
 			switch random.IntN(12) {
 			case 0:
@@ -238,7 +240,7 @@ func TestAPanicEndsTheConsoleAndRestoresTheTerminal(t *testing.T) {
 // BenchmarkFrame takes in a request and draws a frame, with the history full.
 func BenchmarkFrame(b *testing.B) {
 	for _, c := range []struct{ name, keys string }{
-		{"requests", ""}, {"filtered", "/ qwen space !reason:queued enter"}, {"detail", "k enter"}, {"providers", "2"}, {"usage", "3"},
+		{"requests", ""}, {"filtered", "/ qwen space !reason:queued enter"}, {"detail", "k enter"}, {"providers", "2"}, {"usage", "4"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			state := sample(asItIs, historyKept)

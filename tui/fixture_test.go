@@ -125,6 +125,7 @@ func (*scriptedSource) Captured(_ context.Context, id string) (core.Capture, err
 type rig struct {
 	*console
 	source *scriptedSource
+	stored *scriptedRooms
 	quit   bool
 	now    time.Time
 }
@@ -134,8 +135,9 @@ func newRig(tb testing.TB, update core.Update, width, height int, profile termen
 	renderer := lipgloss.NewRenderer(io.Discard)
 	renderer.SetColorProfile(profile)
 	r := &rig{source: &scriptedSource{first: update}}
+	r.stored = &scriptedRooms{source: r.source, room: sampleRoom(asItIs)}
 	look := Look{Themes: themes.Builtin(), Glyphs: themes.Unicode()}
-	r.console = newConsole(tb.Context(), Options{Source: r.source, Address: "127.0.0.1:11480", Look: look, Output: io.Discard}, renderer)
+	r.console = newConsole(tb.Context(), Options{Source: r.source, Rooms: r.stored, Address: "127.0.0.1:11480", Look: look, Output: io.Discard}, renderer)
 	r.now = noon
 	r.clock, r.copy = func() time.Time { return r.now }, func(string) error { return nil }
 	r.after = func(span time.Duration, due func(time.Time) tea.Msg) tea.Cmd {
@@ -168,6 +170,8 @@ func (r *rig) send(message tea.Msg) {
 var namedKeys = map[string]tea.KeyType{
 	"enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab, "space": tea.KeySpace, "backspace": tea.KeyBackspace,
 	"left": tea.KeyLeft, "pgup": tea.KeyPgUp, "pgdown": tea.KeyPgDown, "ctrl+c": tea.KeyCtrlC, "bell": tea.KeyCtrlG,
+	"up": tea.KeyUp, "down": tea.KeyDown, "home": tea.KeyHome, "delete": tea.KeyDelete,
+	"ctrl+j": tea.KeyCtrlJ, "ctrl+t": tea.KeyCtrlT, "ctrl+u": tea.KeyCtrlU, "ctrl+w": tea.KeyCtrlW,
 }
 
 // press types each word: a key's name, letters that arrive as one message, or a pause.
@@ -180,6 +184,7 @@ func (r *rig) press(words string) *rig {
 		} else {
 			r.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(word)})
 		}
+		r.awaitRoom()
 		r.View()
 	}
 	return r

@@ -50,6 +50,18 @@ func roughly(span time.Duration) string {
 	}
 }
 
+// ago says when something was, as briefly as tells it apart.
+func ago(now, then time.Time) string {
+	switch span := now.Sub(then); {
+	case span < time.Minute:
+		return "just now"
+	case span < 24*time.Hour:
+		return roughly(span) + " ago"
+	default:
+		return then.In(now.Location()).Format(time.DateOnly)
+	}
+}
+
 // compact is a count in at most five cells.
 func compact(n int64) string {
 	if n < 10_000 {

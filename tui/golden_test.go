@@ -46,8 +46,21 @@ func TestScreens(t *testing.T) {
 		{"providers-wide", busy, 160, 45, "2 tab j", nil},
 		{"providers-down", busy, 80, 24, "2 j", nil},
 		{"providers-pull", busy, 80, 24, "2 P", nil},
-		{"usage", busy, 80, 24, "3", nil},
-		{"usage-wide", sample(asItIs, 200), 160, 45, "3", nil},
+		{"usage", busy, 80, 24, "4", nil},
+		{"usage-wide", sample(asItIs, 200), 160, 45, "4", nil},
+		{"rooms", busy, 80, 24, "3", nil},
+		{"rooms-search", busy, 80, 24, "3 / jitter", nil},
+		{"rooms-picker", busy, 80, 24, "3 n space", nil},
+		{"room", busy, 80, 24, "3 enter", nil},
+		{"room-wide", busy, 160, 45, "3 enter T enter Why? ctrl+j Briefly.", nil},
+		{"room-tabs", busy, 80, 40, "3 enter v tab", nil},
+		{"room-found", busy, 80, 24, "3 / jitter enter enter", nil},
+		{"room-narrow", busy, 44, 14, "3 enter left", nil},
+		{"room-ascii", busy, 80, 24, "3 enter space", func(r *rig) { *r.scene.glyphs = themes.ASCII() }},
+		{"room-settings", busy, 80, 24, "3 enter tab s tab", nil},
+		{"room-copy", busy, 80, 24, "3 enter c", nil},
+		{"room-help", busy, 80, 30, "3 enter ?", nil},
+		{"confirm-copy", busy, 80, 24, "3 enter c cloud enter", nil},
 		{"policy-picker", busy, 80, 24, "p j", nil},
 		{"confirm-policy", busy, 80, 24, "l", nil},
 		{"confirm-allow", busy, 80, 24, "2 tab G a", nil},
@@ -61,7 +74,11 @@ func TestScreens(t *testing.T) {
 		{"empty-no-model-providers", noModel, 80, 24, "2", nil},
 		{"empty-no-request", idle, 80, 24, "", nil},
 		{"empty-no-match", busy, 80, 24, "/ zzz enter", nil},
-		{"empty-usage", idle, 80, 24, "3", nil},
+		{"empty-rooms", idle, 80, 24, "", func(r *rig) {
+			r.stored.room.ID = ""
+			r.press("3")
+		}},
+		{"empty-usage", idle, 80, 24, "4", nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRig(t, c.state, c.width, c.height, termenv.Ascii).press(c.keys)

@@ -11,7 +11,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"signalbox/core"
-	"signalbox/themes"
 )
 
 const strayTime, confirmTime = time.Second, 300 * time.Millisecond
@@ -48,7 +47,7 @@ func (c *console) pressWaiting() tea.Cmd {
 func (c *console) press(pressed tea.KeyMsg) effect {
 	c.flash = flash{}
 	b, bound := c.bindingFor(pressed)
-	if _, inField := c.top().(*prompt); !inField && isTyping(pressed) && (!bound || c.scene.now.Before(c.strayUntil)) {
+	if _, inField := c.top().(textual); !inField && isTyping(pressed) && (!bound || c.scene.now.Before(c.strayUntil)) {
 		return c.stray(pressed, bound)
 	}
 	if pressed.Type == tea.KeyEsc {
@@ -155,10 +154,5 @@ func (c *console) quit() effect {
 	if _, asked := c.top().(*confirmation); running == 0 || asked || c.attached || c.simulated {
 		return leave
 	}
-	return open{&confirmation{
-		question: fmt.Sprintf("Quit, with %s still running?", count(running, "request")), verb: "quit", yes: leave,
-		details: func(s scene) []line {
-			return s.wrap(themes.Muted, margin, "What is running gets to finish. No new request is taken.")
-		},
-	}}
+	return confirm(fmt.Sprintf("Quit, with %s still running?", count(running, "request")), "quit", leave, "What is running gets to finish. No new request is taken.")
 }

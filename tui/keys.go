@@ -23,6 +23,14 @@ func bind(shown, help string, run func() effect, keys ...string) binding {
 	return binding{Binding: key.NewBinding(key.WithKeys(keys...), key.WithHelp(shown, help)), run: run}
 }
 
+// doing is the run of a key that changes only its own screen.
+func doing(change func()) func() effect {
+	return func() effect {
+		change()
+		return nil
+	}
+}
+
 func (b binding) hinted(hint string) binding {
 	b.hint = hint
 	return b
@@ -35,12 +43,7 @@ func (b binding) weighing(weight int) binding {
 
 // movement binds the keys that move through a list or a page.
 func movement(s scene, move func(rows int)) []binding {
-	by := func(rows int) func() effect {
-		return func() effect {
-			move(rows)
-			return nil
-		}
-	}
+	by := func(rows int) func() effect { return doing(func() { move(rows) }) }
 	page := max(s.height/2, 1)
 	return []binding{
 		bind(s.glyphs.UpKey+" k", "up", by(-1), "up", "k"),

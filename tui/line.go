@@ -14,7 +14,7 @@ import (
 // longestSpan is far more than any window shows of one line.
 const longestSpan = 2000
 
-// A span is a run of text in one style. Only paint makes one, so no control
+// A span is a run of text in one style. Only paintUpTo makes one, so no control
 // sequence from a model's, provider's or client's name reaches the terminal.
 type span struct {
 	text  string
@@ -23,16 +23,21 @@ type span struct {
 }
 
 type style struct {
-	role                    themes.Role
-	bold, inverse, selected bool
+	role                  themes.Role
+	bold, italic, inverse bool
+	selected, shaded      bool // both have the selection's background, but only the first must show without one
 }
 
 // A line is one row of the screen, or a part of one.
 type line []span
 
+func paintUpTo(limit int, look style, text string) line {
+	text = core.Clean(text, limit)
+	return line{{text: text, width: ansi.StringWidth(text), style: look}}
+}
+
 func paint(role themes.Role, text string) line {
-	text = core.Clean(text, longestSpan)
-	return line{{text: text, width: ansi.StringWidth(text), style: style{role: role}}}
+	return paintUpTo(longestSpan, style{role: role}, text)
 }
 
 func plain(text string) line  { return paint(themes.Text, text) }
@@ -92,6 +97,7 @@ func (l line) restyle(change func(*style)) line {
 func (l line) bold() line     { return l.restyle(func(s *style) { s.bold = true }) }
 func (l line) inverse() line  { return l.restyle(func(s *style) { s.inverse, s.bold = true, true }) }
 func (l line) selected() line { return l.restyle(func(s *style) { s.selected = true }) }
+func (l line) shaded() line   { return l.restyle(func(s *style) { s.shaded = true }) }
 
 // cut shortens the line to the width, between graphemes, and ends it with the one-cell tail.
 func (l line) cut(width int, tail string) line {

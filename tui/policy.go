@@ -21,6 +21,11 @@ type confirmation struct {
 	yes            effect
 }
 
+// confirm asks a question that one paragraph explains.
+func confirm(question, verb string, yes effect, details string) effect {
+	return open{&confirmation{question: question, verb: verb, yes: yes, details: func(s scene) []line { return s.wrap(themes.Muted, margin, details) }}}
+}
+
 func (c *confirmation) keys(scene) []binding {
 	return []binding{
 		bind("y", c.verb, func() effect { return back{confirmed{c.yes}} }).hinted(c.verb),

@@ -22,6 +22,8 @@ func newPrompt(under screen, label, hint, text string) *prompt {
 	return p
 }
 
+func (*prompt) takesText() {}
+
 func (p *prompt) keys(scene) []binding {
 	return []binding{
 		bind("Enter", "accept", func() effect { return back{p.entered(p.field.Value())} }, "enter").hinted("accept"),

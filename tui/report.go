@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"signalbox/core"
+	"signalbox/core/rooms"
 	"signalbox/themes"
 )
 
@@ -36,6 +37,44 @@ func (r Report) print(s scene, lines []line) error {
 func (r Report) Decision(d *core.Decision) error {
 	s := r.scene()
 	return r.print(s, explain(s, d))
+}
+
+// Rooms lists rooms, with their ids in full.
+func (r Report) Rooms(listing rooms.Listing) error {
+	s := r.scene()
+	if len(listing.Rooms) == 0 {
+		return r.print(s, []line{muted("No room was found. `signalbox ask` starts one, and so does screen 3 of the console.")})
+	}
+	id := column{title: "ID"}
+	for _, room := range listing.Rooms {
+		id.min = max(id.min, plain(room.ID).width())
+	}
+	t := s.table(append([]column{id}, roomColumns()...)...)
+	lines := []line{t.header()}
+	for _, room := range listing.Rooms {
+		if lines = append(lines, t.row(nil, append([]line{accent(room.ID)}, roomCells(s, room)...)...)); room.Match != nil {
+			lines = append(lines, matchLine(room.Match))
+		}
+	}
+	return r.print(s, lines)
+}
+
+// Room prints each member's history.
+func (r Report) Room(room rooms.Room) error {
+	s := r.scene()
+	s.width, s.history = min(s.width, readableWidth), newHistory()
+	lines := []line{joinWith(gap(2), roomTitle(room.Title).bold(), muted(room.ID))}
+	for i := range room.Members {
+		p := pane{member: &room.Members[i], thoughts: true}
+		lines = append(lines, nil, s.rule(p.label(s, false, s.width/2), p.settings(s)), nil)
+		if p.member.System != "" {
+			lines = append(append(lines, instructions(s, p.member.System)...), nil)
+		}
+		for index := range p.member.Messages {
+			lines = append(lines, p.message(s, index)...)
+		}
+	}
+	return r.print(s, lines)
 }
 
 // State shows the policy and the providers.

@@ -25,11 +25,11 @@ func newBrush(renderer *lipgloss.Renderer, palette themes.Palette) brush {
 func (b brush) codesFor(s style) codes {
 	c, known := b.codes[s]
 	if !known {
-		derived := b.renderer.NewStyle().Bold(s.bold).Reverse(s.inverse)
+		derived := b.renderer.NewStyle().Bold(s.bold).Italic(s.italic).Reverse(s.inverse)
 		if colour := b.palette[s.role]; colour != "" {
 			derived = derived.Foreground(lipgloss.Color(colour))
 		}
-		if background := b.palette[themes.Selection]; s.selected && background != "" {
+		if background := b.palette[themes.Selection]; (s.selected || s.shaded) && background != "" {
 			derived = derived.Background(lipgloss.Color(background))
 		} else if s.selected {
 			derived = derived.Bold(true)

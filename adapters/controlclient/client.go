@@ -20,8 +20,12 @@ import (
 // ErrNotRunning means that no Signalbox answers at the address.
 var ErrNotRunning = errors.New("no Signalbox is running")
 
-// maxReply bounds one reply or event.
-const maxReply = 64 << 20
+const (
+	prefix = "/signalbox/v1/"
+	// maxReply bounds one reply or event, which may hold a whole room.
+	maxReply   = 1 << 30
+	maxMessage = 1000 // characters of an error
+)
 
 // A Client is safe for concurrent use.
 type Client struct {
@@ -40,13 +44,19 @@ func New(base *url.URL, token core.Secret) *Client {
 func (c *Client) Address() string { return c.base.Host }
 
 func (c *Client) open(ctx context.Context, method, route string, body []byte) (io.ReadCloser, error) {
-	// The token is not shown to some other program that has come to hold the port.
-	greeting, err := c.send(ctx, http.MethodGet, "/healthz", "", nil)
-	if err != nil {
+	if err := c.greet(ctx); err != nil {
 		return nil, err
 	}
-	_ = greeting.Close()
-	return c.send(ctx, method, "/signalbox/v1/"+route, c.token.Reveal(), body)
+	return c.send(ctx, method, prefix+route, c.token.Reveal(), body)
+}
+
+// greet comes before each use of the token, which is not to be shown to some other program that has come to hold the port.
+func (c *Client) greet(ctx context.Context) error {
+	greeting, err := c.send(ctx, http.MethodGet, "/healthz", "", nil)
+	if err == nil {
+		_ = greeting.Close()
+	}
+	return err
 }
 
 func (c *Client) send(ctx context.Context, method, path, token string, body []byte) (io.ReadCloser, error) {
@@ -65,13 +75,19 @@ func (c *Client) send(ctx context.Context, method, path, token string, body []by
 		return reply.Body, nil
 	}
 	defer reply.Body.Close()
+	return nil, c.refusal(reply)
+}
+
+func (c *Client) refusal(reply *http.Response) error {
 	var envelope struct{ Error core.Error }
 	if reply.Header.Get("Server") != wire.ServerName || json.NewDecoder(io.LimitReader(reply.Body, maxReply)).Decode(&envelope) != nil {
-		return nil, fmt.Errorf("%w at %s, where another program listens", ErrNotRunning, c.Address())
+		return fmt.Errorf("%w at %s, where another program listens", ErrNotRunning, c.Address())
 	}
-	envelope.Error.Message = core.Clean(envelope.Error.Message, 1000)
-	return nil, &envelope.Error
+	envelope.Error.Message = core.Clean(envelope.Error.Message, maxMessage)
+	return &envelope.Error
 }
+
+func (c *Client) lost() error { return errors.New("the connection to " + c.Address() + " was lost") }
 
 func call[Result any](ctx context.Context, c *Client, method, route string, body []byte) (result Result, err error) {
 	reply, err := c.open(ctx, method, route, body)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"iter"
 	"net/http"
 	"time"
@@ -69,7 +68,7 @@ func (c *Client) follow(ctx context.Context, yield func(core.Update) bool) error
 			update.Decisions = nil
 		}
 	}
-	return errors.New("the connection to " + c.Address() + " was lost")
+	return c.lost()
 }
 
 // apply decodes into fresh values, since earlier updates still share the old ones.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,7 +19,6 @@ const (
 	keepAlive = 40 * time.Second
 	// loadSpeed is in bytes a second.
 	loadSpeed = 3 << 30
-	filler    = "This answer is simulated, and no model wrote it. "
 )
 
 // A Machine is a core.Backend, and its own Driver and Manager. It writes one answer at a time for each model.
@@ -131,14 +129,15 @@ func (m *Machine) Send(ctx context.Context, body []byte, to core.Target, sink co
 	result.Prompt = vary(m.Latency + time.Duration(usage.InputTokens)*time.Second/time.Duration(m.PromptSpeed))
 	notify.Sleep(ctx, result.Prompt)
 
-	result.Finish, result.Usage, usage.OutputTokens = core.FinishStop, usage, 30+rand.IntN(90)
+	words := filler()
+	result.Finish, result.Usage, usage.OutputTokens = core.FinishStop, usage, len(words)
 	if limit > 0 && limit < usage.OutputTokens {
 		result.Finish, usage.OutputTokens = core.FinishLength, limit
 	}
-	began, words, pace := time.Now(), strings.SplitAfter(filler, " "), vary(time.Second/time.Duration(m.AnswerSpeed))
+	began, pace := time.Now(), vary(time.Second/time.Duration(m.AnswerSpeed))
 	for i := 0; i < usage.OutputTokens && err == nil; i++ {
 		notify.Sleep(ctx, pace)
-		err = cmp.Or(ctx.Err(), sink.Write(core.Event{Data: []byte(words[i%(len(words)-1)])}), sink.Flush())
+		err = cmp.Or(ctx.Err(), sink.Write(core.Event{Data: []byte(words[i])}), sink.Flush())
 	}
 	result.Answer = time.Since(began)
 	return result, err

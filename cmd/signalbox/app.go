@@ -22,6 +22,7 @@ import (
 	"signalbox/core/engine"
 	"signalbox/core/journal"
 	"signalbox/core/notify"
+	"signalbox/core/rooms"
 	"signalbox/proxy"
 	"signalbox/proxy/control"
 	"signalbox/proxy/exchange"
@@ -34,6 +35,7 @@ const stopTimeout, writeTimeout = 2 * time.Second, 6 * time.Second
 type app struct {
 	*site
 	engine  *engine.Engine
+	rooms   *rooms.Host
 	address string
 	server  *http.Server
 	routes  atomic.Pointer[http.Handler] // a reload replaces them
@@ -68,12 +70,11 @@ func start(settings config.Config, dataPath string, out outputs) (*app, error) {
 }
 
 func startOn(site *site, settings config.Config, out outputs) (a *app, err error) {
-	a = &app{site: site, failed: make(chan error, 1), stopping: make(chan struct{})}
 	around, counted := site.around, metrics.New()
 	if around.Observe = counted.Observe; out.decisions != nil {
 		around.Outputs = append(around.Outputs, journal.Output{Name: "standard output", Writer: out.decisions})
 	}
-	if a.engine, err = engine.New(context.Background(), site.settingsFor(settings), around); err != nil {
+	if a, err = assemble(site, settings, around); err != nil {
 		return nil, err
 	}
 	listener, err := listen(settings.Listen)
@@ -82,8 +83,23 @@ func startOn(site *site, settings config.Config, out outputs) (a *app, err error
 	}
 	a.address, a.metrics = listener.Addr().String(), counted.Handler(a.engine.State)
 	a.route(settings)
-	a.run(listener, out.errors, settings.Limits.Silence)
+	a.work()
+	a.accept(listener, out.errors, settings.Limits.Silence)
 	return a, nil
+}
+
+// assemble makes an app that neither works nor listens yet.
+func assemble(site *site, settings config.Config, around engine.Surroundings) (*app, error) {
+	e, err := engine.New(context.Background(), site.settingsFor(settings), around)
+	return &app{site: site, engine: e, rooms: rooms.NewHost(e, site.store), failed: make(chan error, 1), stopping: make(chan struct{})}, err
+}
+
+// work starts the probes, and the writing of the log, the totals and the rooms' answers.
+func (a *app) work() {
+	var ctx context.Context
+	ctx, a.stopWorkers = context.WithCancel(context.Background())
+	a.workers.Go(func() { a.engine.Run(ctx) })
+	a.workers.Go(func() { a.rooms.Run(ctx) })
 }
 
 // route puts the settings' routes in place. Requests under way finish on the old ones.
@@ -95,7 +111,7 @@ func (a *app) route(settings config.Config) {
 	a.routes.Store(new(proxy.New(proxy.Options{
 		Engine:         a.engine,
 		Limits:         limits,
-		Control:        control.API{Engine: a.engine, Limits: limits, Tokens: []core.Secret{a.token, settings.ControlKey}, Stopping: a.stopping}.Handler(),
+		Control:        control.API{Engine: a.engine, Rooms: a.rooms, Limits: limits, Tokens: []core.Secret{a.token, settings.ControlKey}, Stopping: a.stopping}.Handler(),
 		Metrics:        a.metrics,
 		Instance:       a.instance,
 		AnyAddress:     settings.BeyondLoopback(),
@@ -114,10 +130,9 @@ func listen(address string) (net.Listener, error) {
 	return listener, err
 }
 
-func (a *app) run(listener net.Listener, errorLog io.Writer, stall time.Duration) {
-	var requests, workers context.Context
+func (a *app) accept(listener net.Listener, errorLog io.Writer, stall time.Duration) {
+	var requests context.Context
 	requests, a.stopRequests = context.WithCancelCause(context.Background())
-	workers, a.stopWorkers = context.WithCancel(context.Background())
 	if errorLog == nil {
 		errorLog = io.Discard
 	}
@@ -130,7 +145,6 @@ func (a *app) run(listener net.Listener, errorLog io.Writer, stall time.Duration
 
 	a.server.RegisterOnShutdown(sync.OnceFunc(func() { close(a.stopping) }))
 
-	a.workers.Go(func() { a.engine.Run(workers) })
 	a.workers.Go(func() {
 		if err := a.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			a.failed <- err
@@ -156,6 +170,7 @@ func (a *app) finish(news io.Writer) {
 		tell(news, "waiting for the requests under way (%d); Ctrl+C stops them now", running)
 	}
 	_ = a.server.Shutdown(hurry)
+	a.rooms.Drain(hurry)
 	a.stop()
 	for _, warning := range a.engine.State().Warnings() {
 		tell(news, "at the end: %s", warning)
@@ -170,7 +185,14 @@ func (a *app) stop() {
 	if a.server.Shutdown(ctx) != nil {
 		_ = a.server.Close()
 	}
+	a.stopWork()
+}
 
+// stopWork interrupts the rooms' answers, writes out all that is held, and closes the site.
+func (a *app) stopWork() {
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	defer cancel()
+	a.rooms.Close(ctx)
 	a.stopWorkers()
 	notify.Within(writeTimeout, a.workers.Wait) // the disk may hang
 	a.close()

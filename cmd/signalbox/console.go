@@ -39,7 +39,7 @@ func runConsole(cmd *cobra.Command, f *flags) error {
 		}
 	})()
 
-	if err := show(ctx, tui.Options{Source: inProcess{a.engine}, Address: a.address, Look: look}); err != nil {
+	if err := show(ctx, tui.Options{Source: inProcess{a.engine}, Rooms: a.rooms, Address: a.address, Look: look}); err != nil {
 		tell(cmd.ErrOrStderr(), "the console failed (%v); the proxy carries on at http://%s/v1 until Ctrl+C, and `signalbox attach` opens another", err, a.address)
 		return a.wait(ctx)
 	}
@@ -69,7 +69,7 @@ func attach(cmd *cobra.Command, f *flags, args []string) error {
 	if _, err := ask(cmd, peer.Policy); err != nil {
 		return err
 	}
-	return show(cmd.Context(), tui.Options{Source: attached{peer, f}, Address: peer.Address(), Look: look, Attached: true})
+	return show(cmd.Context(), tui.Options{Source: attached{peer, f}, Rooms: peer.Rooms(), Address: peer.Address(), Look: look, Attached: true})
 }
 
 // attached is a peer as a console's source.

@@ -11,6 +11,7 @@ import (
 
 	"signalbox/adapters/config"
 	"signalbox/adapters/simulated"
+	"signalbox/adapters/store"
 	"signalbox/core"
 	"signalbox/core/registry"
 	"signalbox/tui"
@@ -77,6 +78,9 @@ func runDemo(cmd *cobra.Command, f *flags) error {
 		out = outputs{decisions: cmd.OutOrStdout(), errors: cmd.ErrOrStderr()}
 	}
 	site, studio := demoSite()
+	if err := site.keepIn(store.InMemory(cmd.Context())); err != nil {
+		return err
+	}
 	a, err := startOn(site, settings, out)
 	if err != nil {
 		return err
@@ -93,5 +97,5 @@ func runDemo(cmd *cobra.Command, f *flags) error {
 		tell(out.errors, "this is the demo: its providers and traffic are simulated")
 		return a.serve(ctx, settings, out.errors)
 	}
-	return show(ctx, tui.Options{Source: inProcess{a.engine}, Address: a.address, Look: look, Simulated: true})
+	return show(ctx, tui.Options{Source: inProcess{a.engine}, Rooms: a.rooms, Address: a.address, Look: look, Simulated: true})
 }

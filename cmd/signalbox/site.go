@@ -24,6 +24,7 @@ type site struct {
 	instance  string
 	token     core.Secret
 	around    engine.Surroundings
+	store     *store.Store
 	scanner   *sensitive.Scanner
 	simulated []registry.Spec // in place of the config's providers
 	backends  []backend
@@ -49,18 +50,24 @@ func openSite(settings config.Config, dataPath string) (*site, error) {
 	if s.token, err = data.Token(); err != nil {
 		return nil, err
 	}
-	totals, err := store.Open(context.Background(), data.DatabasePath())
-	if err != nil {
+	if err := s.keepIn(store.Open(context.Background(), data.DatabasePath())); err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, func() { _ = totals.Close() })
-	s.around = engine.Surroundings{Latch: data, Store: totals}
+	s.around = engine.Surroundings{Latch: data, Store: s.store}
 	if settings.HistoryBytes > 0 {
 		file := history.File{Path: data.HistoryPath(), MaxBytes: settings.HistoryBytes}
 		file.Mend()
 		s.around.Earlier, s.around.Outputs = file.Last(journal.Kept, ""), []journal.Output{{Name: "the history", Writer: file}}
 	}
 	return s, nil
+}
+
+// keepIn takes the result of opening a store.
+func (s *site) keepIn(db *store.Store, err error) error {
+	if err == nil {
+		s.store, s.closers = db, append(s.closers, func() { _ = db.Close() })
+	}
+	return err
 }
 
 func (s *site) settingsFor(c config.Config) engine.Settings {

@@ -63,14 +63,14 @@ func hasLeft(messages []Message) bool {
 }
 
 // Undo implements Service.
-func (h *Host) Undo(ctx context.Context, id, model string) error {
+func (h *Host) Undo(ctx context.Context, id string, order Undo) error {
 	return h.amend(ctx, id, func(w Writer, room *Room) error {
-		if _, err := room.chosen(model); err != nil {
+		if _, err := room.chosen(order.Model); err != nil {
 			return err
 		}
-		member := room.Member(model)
+		member := room.Member(order.Model)
 		if member.Replaced == 0 {
-			return invalid("model", "No history has been copied to %s, so there is nothing to undo.", quoted(model))
+			return invalid("model", "No history has been copied to %s, so there is nothing to undo.", quoted(order.Model))
 		}
 		_, err := idle(w, member)
 		member.History, member.Replaced = member.Replaced, member.History

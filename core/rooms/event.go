@@ -11,6 +11,8 @@ const (
 	EventMessage EventType = "message"
 	// EventDelta continues the message at a place.
 	EventDelta EventType = "delta"
+	// EventError ends a stream, as when its room is deleted.
+	EventError EventType = "error"
 )
 
 // An Event is one change to a room.
@@ -21,6 +23,7 @@ type Event struct {
 	Message   *Message `json:"message,omitempty"`
 	Content   string   `json:"content,omitempty"`
 	Reasoning string   `json:"reasoning,omitempty"`
+	Problem   *Problem `json:"error,omitempty"`
 }
 
 // Apply brings the room up to date with the next event of its Watch.

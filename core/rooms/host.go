@@ -32,7 +32,8 @@ type Host struct {
 	closing bool
 }
 
-// NewHost returns a host whose answers are saved as they grow once Run has been started.
+// NewHost returns a host whose answers are saved as they grow once Run has been
+// started. Without an engine it can only list, read, edit, import and delete.
 func NewHost(e *engine.Engine, store Store) *Host {
 	return &Host{engine: e, store: store, unsaved: make(chan struct{}, 1)}
 }
@@ -116,18 +117,19 @@ func (h *Host) List(ctx context.Context, query string) (list []Summary, err erro
 }
 
 // Create implements Service.
-func (h *Host) Create(ctx context.Context, title string, models []string) (Room, error) {
-	room := Room{ID: core.NewID("room_"), Title: title, Created: now()}
-	for _, model := range models {
+func (h *Host) Create(ctx context.Context, plan Plan) (Room, error) {
+	room := Room{ID: core.NewID("room_"), Title: plan.Title, Created: now()}
+	for _, model := range plan.Models {
 		room.Members = append(room.Members, Member{Model: model, Messages: []Message{}})
 	}
-	if len(models) == 0 {
+	if len(plan.Models) == 0 {
 		return Room{}, invalid("models", "A room needs at least one model.")
 	}
 	if err := room.Check(); err != nil {
 		return Room{}, err
 	}
-	return room, h.change(ctx, func(w Writer) error { return insert(w, &room) })
+	err := h.change(ctx, func(w Writer) error { return insert(w, &room) })
+	return room, err
 }
 
 // Import implements Service.

@@ -37,17 +37,15 @@ func idle(r Reader, member *Member) (tail, error) {
 }
 
 // Send implements Service.
-func (h *Host) Send(ctx context.Context, id string, prompt Prompt) ([]Place, error) {
+func (h *Host) Send(ctx context.Context, id string, prompt Prompt) (Asked, error) {
 	switch {
 	case strings.TrimSpace(prompt.Content) == "":
-		return nil, invalid("content", "The message is empty.")
+		return Asked{}, invalid("content", "The message is empty.")
 	case len(prompt.Content) > MaxText:
-		return nil, core.Errorf(core.CodeTooLarge, "A message has at most %d MiB.", MaxText>>20).In("content")
-	case slices.ContainsFunc(prompt.Policies, func(policy core.Policy) bool { return !slices.Contains(core.Policies(), policy) }):
-		return nil, invalid("policies", "Each of policies must be one of: %s.", core.Join(core.Policies(), ", "))
+		return Asked{}, core.Errorf(core.CodeTooLarge, "A message has at most %d MiB.", MaxText>>20).In("content")
 	}
 	message := Message{Role: core.RoleUser, Content: strings.ToValidUTF8(prompt.Content, "\ufffd"), Status: Done, Time: now()}
-	return h.ask(ctx, id, prompt, func(w Writer, room *Room, member *Member) (int, error) {
+	return h.ask(ctx, id, prompt.Audience, func(w Writer, room *Room, member *Member) (int, error) {
 		last, err := idle(w, member)
 		if err != nil {
 			return 0, err
@@ -58,25 +56,31 @@ func (h *Host) Send(ctx context.Context, id string, prompt Prompt) ([]Place, err
 }
 
 // Retry implements Service.
-func (h *Host) Retry(ctx context.Context, id string, models []string) ([]Place, error) {
-	return h.ask(ctx, id, Prompt{Models: models}, func(w Writer, _ *Room, member *Member) (int, error) {
+func (h *Host) Retry(ctx context.Context, id string, audience Audience) (Asked, error) {
+	return h.ask(ctx, id, audience, func(w Writer, _ *Room, member *Member) (int, error) {
 		last, err := idle(w, member)
 		switch {
 		case last.Role == core.RoleUser: // an imported history may end so
 			return last.index + 1, err
-		case len(models) == 0 && (last.Status == Done || last.Status == Streaming):
+		case len(audience.Models) == 0 && (last.Status == Done || last.Status == Streaming):
 			return 0, nil
 		}
 		return last.index, err
 	})
 }
 
-// ask starts a turn for each of the prompt's members. prepare readies a member's
+// ask starts a turn for each member of the audience. prepare readies a member's
 // history, and says at which index the answer goes; below 1 if there is to be none.
-func (h *Host) ask(ctx context.Context, id string, prompt Prompt, prepare func(Writer, *Room, *Member) (int, error)) (places []Place, err error) {
+func (h *Host) ask(ctx context.Context, id string, audience Audience, prepare func(Writer, *Room, *Member) (int, error)) (asked Asked, err error) {
+	if slices.ContainsFunc(audience.Policies, func(policy core.Policy) bool { return !slices.Contains(core.Policies(), policy) }) {
+		return asked, invalid("policies", "Each of policies must be one of: %s.", core.Join(core.Policies(), ", "))
+	}
+	if audience.Models != nil && len(audience.Models) == 0 { // a filter that has left nobody must not mean everybody
+		return asked, invalid("models", "models is empty. Name a member, or leave it out to mean all.")
+	}
 	var turns []*turn
 	err = h.amend(ctx, id, func(w Writer, room *Room) error {
-		members, err := room.chosen(prompt.Models...)
+		members, err := room.chosen(audience.Models...)
 		if err != nil {
 			return err
 		}
@@ -88,11 +92,11 @@ func (h *Host) ask(ctx context.Context, id string, prompt Prompt, prepare func(W
 			if index < 1 {
 				continue
 			}
-			t := newTurn(h, id, *member, index, prompt.Policies)
+			t := newTurn(h, id, *member, index, audience.Policies)
 			if err := w.Put(member.History, index, t.answer); err != nil {
 				return err
 			}
-			turns, places = append(turns, t), append(places, Place{member.Model, index})
+			turns, asked.Answers = append(turns, t), append(asked.Answers, Place{member.Model, index})
 		}
 		if len(turns) == 0 {
 			return invalid("models", "No member has a message to answer.")
@@ -100,23 +104,23 @@ func (h *Host) ask(ctx context.Context, id string, prompt Prompt, prepare func(W
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return Asked{}, err
 	}
 	h.start(turns)
-	return places, nil
+	return asked, nil
 }
 
 // Stop implements Service.
-func (h *Host) Stop(ctx context.Context, id string, models []string) error {
+func (h *Host) Stop(ctx context.Context, id string, choice Choice) error {
 	stopped := core.Errorf(core.CodeCancelled, "The answer was stopped.")
 	ours := slices.DeleteFunc(h.running(), func(t *turn) bool {
-		return t.room != id || len(models) > 0 && !slices.Contains(models, t.member.Model)
+		return t.room != id || len(choice.Models) > 0 && !slices.Contains(choice.Models, t.member.Model)
 	})
 	stop(ctx, ours, stopped)
 
 	// What still streams is another process's, which gives up once it finds this.
 	return h.amend(ctx, id, func(w Writer, room *Room) error {
-		members, err := room.chosen(models...)
+		members, err := room.chosen(choice.Models...)
 		for _, member := range members {
 			last, err := tailOf(w, member.History)
 			if last.Status == Streaming {

@@ -7,31 +7,40 @@ import (
 	"signalbox/core"
 )
 
-// A Service is the rooms of one Signalbox: a Host, or a client of one. Where
-// a method takes models, none means every member that it could apply to.
+// A Service is the rooms of one Signalbox: a Host, or a client of one.
 type Service interface {
 	// List gives the rooms, the last used first. With a query, only those whose title, or one of whose messages, holds every word.
 	List(ctx context.Context, query string) ([]Summary, error)
-	Create(ctx context.Context, title string, models []string) (Room, error)
+	Create(ctx context.Context, plan Plan) (Room, error)
 	Get(ctx context.Context, id string) (Room, error)
 	Edit(ctx context.Context, id string, edit Edit) error
 	Delete(ctx context.Context, id string) error
 	// Import adds those of the rooms that are not there yet: all of them, or none.
 	Import(ctx context.Context, rooms []Room) (Imported, error)
 
-	// Send returns once the message is stored, with the places where the answers will grow.
-	Send(ctx context.Context, id string, prompt Prompt) ([]Place, error)
+	// Send returns once the message is stored.
+	Send(ctx context.Context, id string, prompt Prompt) (Asked, error)
 	// Retry asks for the members' last answers again, and replaces them. Unless named, a whole answer is left alone.
-	Retry(ctx context.Context, id string, models []string) ([]Place, error)
+	Retry(ctx context.Context, id string, audience Audience) (Asked, error)
 	// Stop interrupts the members' answers, and keeps what there is of them.
-	Stop(ctx context.Context, id string, models []string) error
+	Stop(ctx context.Context, id string, choice Choice) error
 	Copy(ctx context.Context, id string, order Copy) error
-	// Undo swaps a member's history with the one that the last copy replaced, so a second Undo takes it back.
-	Undo(ctx context.Context, id, model string) error
+	Undo(ctx context.Context, id string, order Undo) error
 
 	// Watch yields the room, and then what changes: of one member, or of all if
 	// model is empty. It ends with ctx, or after an error.
 	Watch(ctx context.Context, id, model string) iter.Seq2[Event, error]
+}
+
+// A Listing is a list of rooms, as the API gives it.
+type Listing struct {
+	Rooms []Summary `json:"rooms"`
+}
+
+// A Plan is a room to be made. Without a title, it takes one from its first message.
+type Plan struct {
+	Title  string   `json:"title"`
+	Models []string `json:"models"`
 }
 
 // An Edit changes what it names, and leaves the rest.
@@ -48,11 +57,29 @@ type MemberEdit struct {
 	Options *Options `json:"options,omitempty"` // replaces them all
 }
 
+// A Choice names members. With none, it means all.
+type Choice struct {
+	Models []string `json:"models,omitempty"`
+}
+
+// An Audience is who is to answer, and on what terms.
+type Audience struct {
+	Choice
+	Policies []core.Policy `json:"policies,omitempty"` // these tighten the policy in force
+}
+
+// Only is an audience of the members named.
+func Only(models ...string) Audience { return Audience{Choice: Choice{models}} }
+
 // A Prompt is a message on its way to some members.
 type Prompt struct {
-	Content  string        `json:"content"`
-	Models   []string      `json:"models,omitempty"`
-	Policies []core.Policy `json:"policies,omitempty"` // these tighten the policy in force
+	Content string `json:"content"`
+	Audience
+}
+
+// Asked says where the answers will grow.
+type Asked struct {
+	Answers []Place `json:"answers"`
 }
 
 // A Copy replaces one model's history with another's. The target may be new to the room.
@@ -61,6 +88,11 @@ type Copy struct {
 	To   string `json:"to"`
 	// Confirm answers a refusal with CodeConfirm.
 	Confirm bool `json:"confirm,omitempty"`
+}
+
+// An Undo swaps a member's history with the one that the last copy replaced, so a second one takes it back.
+type Undo struct {
+	Model string `json:"model"`
 }
 
 // Imported lists the ids of the rooms that an import added, and of those that were there already.

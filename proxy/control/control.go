@@ -1,5 +1,5 @@
 // Package control serves the control API: the policy, providers, decisions,
-// live events and dry runs, all behind the control token.
+// live events, dry runs and rooms, all behind the control token.
 package control
 
 import (
@@ -11,6 +11,7 @@ import (
 	"signalbox/core"
 	"signalbox/core/engine"
 	"signalbox/core/journal"
+	"signalbox/core/rooms"
 	"signalbox/core/wire/rawjson"
 	"signalbox/proxy/exchange"
 	"signalbox/proxy/openai"
@@ -19,6 +20,7 @@ import (
 // An API holds the handlers.
 type API struct {
 	Engine *engine.Engine
+	Rooms  rooms.Service
 	Limits exchange.Limits
 	Tokens []core.Secret
 	// Stopping closes when the program has begun to stop.

@@ -22,15 +22,8 @@ func (a API) Events(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	control := http.NewResponseController(w)
-	ctx, stop := context.WithCancel(r.Context())
+	ctx, stop := a.untilStopping(r)
 	defer stop()
-	go func() { // or a subscriber would keep the program from ever stopping
-		select {
-		case <-a.Stopping:
-			stop()
-		case <-ctx.Done():
-		}
-	}()
 	var feed feed
 	for update := range a.Engine.Updates(ctx, eventPace) {
 		feed.add(update)
@@ -39,6 +32,19 @@ func (a API) Events(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+}
+
+// untilStopping is a subscriber's context, without which it would keep the program from ever stopping.
+func (a API) untilStopping(r *http.Request) (context.Context, context.CancelFunc) {
+	ctx, stop := context.WithCancel(r.Context())
+	go func() {
+		select {
+		case <-a.Stopping:
+			stop()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, stop
 }
 
 // A feed is what one subscriber has been told.

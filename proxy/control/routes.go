@@ -13,7 +13,7 @@ const Prefix = "/signalbox/v1/"
 
 // Handler serves every route under Prefix, to those who bear a token.
 func (a API) Handler() http.Handler {
-	const get, post, put = http.MethodGet, http.MethodPost, http.MethodPut
+	const get, post, put, patch, remove = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete
 	a.Limits.Keys = nil // it has its tokens
 
 	routes := http.NewServeMux()
@@ -28,9 +28,19 @@ func (a API) Handler() http.Handler {
 		"decisions/{id}/capture": {get: a.Capture},
 		"events":                 {get: a.Events},
 		"route":                  {post: a.Route},
+		"rooms":                  {get: a.ListRooms, post: a.CreateRoom},
+		"rooms/{id}":             {get: a.Room, patch: changing(a, a.Rooms.Edit), remove: a.DeleteRoom},
+		"rooms/{id}/messages":    {post: a.Send},
+		"rooms/{id}/retry":       {post: a.Retry},
+		"rooms/{id}/stop":        {post: changing(a, a.Rooms.Stop)},
+		"rooms/{id}/copy":        {post: changing(a, a.Rooms.Copy)},
+		"rooms/{id}/undo":        {post: changing(a, a.Rooms.Undo)},
+		"rooms/{id}/stream":      {get: a.Stream},
+		"rooms/{id}/export":      {get: a.Export},
 	} {
 		routes.Handle(Prefix+path, methods.Or(openai.WriteError))
 	}
+	routes.HandleFunc(post+" "+Prefix+"rooms/import", a.Import) // for any other method, import is an id
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		openai.WriteError(w, core.Errorf(core.CodeNotFound, "The control API has no route %s.", core.Clean(r.URL.Path, 100)))
 	})

@@ -1,0 +1,88 @@
+package archive
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"signalbox/core"
+	"signalbox/core/rooms"
+	"signalbox/core/wire/fence"
+)
+
+// version grows when an older Signalbox would misread an export.
+const version = 1
+
+type export struct {
+	Version int `json:"signalbox_room"`
+	rooms.Room
+}
+
+// A Format is a way to write a room.
+type Format string
+
+// The formats. Only JSON can be read back.
+const (
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+)
+
+// ParseFormat reads a format's name; empty is JSON.
+func ParseFormat(name string) (Format, error) {
+	switch strings.ToLower(name) {
+	case "", "json":
+		return JSON, nil
+	case "markdown", "md":
+		return Markdown, nil
+	}
+	return "", core.Errorf(core.CodeInvalidRequest, "The format must be json or markdown.").In("format")
+}
+
+// Write exports a room.
+func (f Format) Write(out io.Writer, room rooms.Room) error {
+	if f == Markdown {
+		return writeMarkdown(out, room)
+	}
+	room.Members = slices.Clone(room.Members)
+	for i := range room.Members {
+		room.Members[i].CanUndo = false // the history that it would bring back stays behind
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(export{version, room})
+}
+
+func writeMarkdown(out io.Writer, room rooms.Room) error {
+	page := bufio.NewWriter(out) // it keeps the first error for Flush
+	section := func(heading, text string) {
+		_, _ = fmt.Fprintf(page, "\n### %s\n", heading)
+		if text = strings.TrimRight(text, "\r\n"); text != "" {
+			_, _ = fmt.Fprintf(page, "\n%s\n", fence.Close(text))
+		}
+	}
+	_, _ = fmt.Fprintf(page, "# %s\n", core.Clean(cmp.Or(room.Title, room.ID), rooms.MaxTitle))
+	for _, member := range room.Members {
+		_, _ = fmt.Fprintf(page, "\n## %s\n", core.Clean(member.Model, core.MaxNameLength))
+		if member.System != "" {
+			section("System", member.System)
+		}
+		for _, message := range member.Messages {
+			if message.Reasoning != "" {
+				section("Thinking", message.Reasoning)
+			}
+			heading := map[core.Role]string{core.RoleSystem: "System", core.RoleUser: "User", core.RoleAssistant: "Assistant"}[message.Role]
+			if message.Status != rooms.Done {
+				heading += " (" + string(message.Status) + ")"
+			}
+			if section(heading, message.Content); message.Problem != nil {
+				_, _ = fmt.Fprintf(page, "\n> %s\n", core.Clean(message.Problem.Message, 2000))
+			}
+		}
+	}
+	return page.Flush()
+}

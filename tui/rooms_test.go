@@ -1,0 +1,215 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/muesli/termenv"
+
+	"signalbox/core"
+	"signalbox/core/rooms"
+)
+
+func TestRoomKeysAskTheRooms(t *testing.T) {
+	const all = `"models":["qwen3:8b","gemma3:1b","gpt-oss:120b-cloud"]`
+	for keys, want := range map[string]string{
+		"n enter":                                  `create ["gemma3:1b"]`,
+		"n qw space gem space enter":               `create ["qwen3:8b","gemma3:1b"]`,
+		"n space space down space coder enter":     `create ["qwen3:8b","coder"]`,
+		"n enter lq space 1 ctrl+j x enter":        `create ["gemma3:1b"], send {"content":"lq 1\nx","models":["gemma3:1b"]}`,
+		"R ! enter":                                `edit {"title":"retry design!"}`,
+		"D y":                                      `delete "room_1"`,
+		"D n":                                      ``,
+		"enter enter enter hi enter":               `send {"content":"hi",` + all + `}`,
+		"enter enter tab ctrl+t hi enter":          `send {"content":"hi","models":["gemma3:1b"]}`,
+		"enter enter ctrl+t ctrl+t hi enter":       `send {"content":"hi",` + all + `}`,
+		"enter space enter hi esc enter ! enter":   `send {"content":"hi!","models":["gemma3:1b","gpt-oss:120b-cloud"]}`,
+		"enter x X":                                `stop ["qwen3:8b"], stop null`,
+		"enter left r":                             `retry ["gpt-oss:120b-cloud"]`,
+		"enter tab r y":                            `retry ["gemma3:1b"]`,
+		"enter tab review space this enter":        ``,
+		"enter c enter u":                          `copy {"from":"qwen3:8b","to":"gemma3:1b"}, undo "gemma3:1b"`,
+		"enter c cloud enter":                      ``,
+		"enter c cloud enter y":                    `copy {"from":"qwen3:8b","to":"gpt-oss:120b-cloud","confirm":true}`,
+		"enter a enter":                            `edit {"members":[{"model":"auto"}]}`,
+		"enter D y":                                `edit {"remove":["qwen3:8b"]}`,
+		"enter s Hi tab 0 tab tab 9 tab LOW enter": `edit {"members":[{"model":"qwen3:8b","system":"Hi","options":{"temperature":0,"max_tokens":9,"thinking":"low"}}]}`,
+		"enter s tab 3 enter":                      ``,
+		"enter s tab nan enter":                    ``,
+		"enter w x enter backspace 4 enter":        `edit {"members":[{"model":"qwen3:8b","system":"","options":{"window":4}}]}`,
+	} {
+		if got := strings.Join(busyRig(t).press("3 "+keys).source.asked, ", "); got != want {
+			t.Errorf("%q asked for %s, want %s", keys, got, want)
+		}
+	}
+}
+
+func TestADraftKeepsAPasteExactlyAndOutlivesARefusal(t *testing.T) {
+	r := busyRig(t).press("3 enter enter")
+	r.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("all:\r\tgo build\r\nq"), Paste: true})
+	r.source.err = errors.New("qwen3:8b is still answering")
+	if view := r.press("enter").View(); !strings.Contains(view, "still answering") || !strings.Contains(view, "go build") {
+		t.Error(view)
+	}
+	r.source.err = nil
+	if asked := r.press("enter").source.asked; !strings.Contains(asked[1], `"all:\n\tgo build\nq"`) || strings.Contains(r.View(), "go build") {
+		t.Error(asked, r.View())
+	}
+}
+
+func TestEditingKeys(t *testing.T) {
+	for keys, want := range map[string]string{
+		"abc left backspace":                   "ac",
+		"one space two ctrl+w 2":               "one 2",
+		"ab ctrl+j cdef up ! down ?":           "ab!\ncde?f",
+		"ab ctrl+j cd ctrl+u left home delete": "b\n",
+	} {
+		if got := busyRig(t).press("3 enter enter " + keys).rooms.room.draft.String(); got != want {
+			t.Errorf("%q gives %q, want %q", keys, got, want)
+		}
+	}
+}
+
+func TestAnAnswerAndItsCodeCanBeCopied(t *testing.T) {
+	r, copied := busyRig(t), ""
+	r.copy = func(text string) error {
+		copied = text
+		return nil
+	}
+	if r.press("3 enter tab y"); copied != sampleAnswer {
+		t.Error(copied)
+	}
+	if r.press("Y"); copied != "// retry waits longer each time.\nfor try := range 5 {\n\tsend(\"ping\")\n}\n" {
+		t.Error(copied)
+	}
+}
+
+func longRoom(members, messages int) (room rooms.Room) {
+	for i := range members {
+		member := rooms.Member{Model: fmt.Sprint("model-", i)}
+		for n := range messages / 2 {
+			member.Messages = append(member.Messages,
+				rooms.Message{Role: core.RoleUser, Status: rooms.Done, Content: fmt.Sprint("Question ", n, ".")},
+				rooms.Message{Role: core.RoleAssistant, Status: rooms.Done, Content: sampleAnswer})
+		}
+		room.ID, room.Members = "room_1", append(room.Members, member)
+	}
+	return room
+}
+
+func TestAPaneFollowsUntilItIsScrolled(t *testing.T) {
+	r := busyRig(t)
+	r.stored.room = longRoom(1, 40)
+	add := func(text string) {
+		place := &rooms.Place{Model: "model-0", Index: len(r.rooms.room.Members[0].Messages)}
+		r.Update([]roomNews{{of: r.rooms.room, event: rooms.Event{Place: place, Message: &rooms.Message{Role: core.RoleUser, Content: text}}}})
+	}
+	shows := func(text string) bool { return strings.Contains(r.View(), text) }
+	if r.press("3 enter g"); !shows("Question 0.") {
+		t.Error(r.View())
+	}
+	if add("newest"); shows("newest") || !shows("Question 0.") || !strings.Contains(r.press("G").View(), "newest") {
+		t.Error(r.View())
+	}
+	end := r.View()
+	if r.press("pgup pgup k").View() == end || r.press("pgdown j pgdown").View() != end {
+		t.Error(r.View())
+	}
+	if add("later still"); !shows("later still") {
+		t.Error(r.View())
+	}
+}
+
+func TestADeletedRoomCloses(t *testing.T) {
+	r := busyRig(t).press("3 enter enter hi")
+	r.Update([]roomNews{{of: r.rooms.room, err: core.Errorf(core.CodeNotFound, "gone")}})
+	if view := r.View(); !strings.Contains(view, "has been deleted") || !strings.Contains(view, "LAST USED") {
+		t.Error(view)
+	}
+}
+
+func textOf(rows []line) (text []string) {
+	for _, row := range rows {
+		var all strings.Builder
+		for _, s := range row {
+			all.WriteString(s.text)
+		}
+		text = append(text, all.String())
+	}
+	return text
+}
+
+func TestADocumentLooksTheSameHoweverItArrived(t *testing.T) {
+	c := busyRig(t).scene.canvas
+	text := sampleAnswer + "\n\n```\na\n\nb\n```\n\n" + strings.Repeat("界", 3000) + "\n\n```go\n" + strings.Repeat("x := 1 // one\n", 700) + "```\n\nThe end."
+	var growing document
+	for end := 0; end < len(text); end += 1 + end/50 {
+		growing.lines(c, strings.ToValidUTF8(text[:end], ""))
+	}
+	got, want := textOf(growing.lines(c, text)), textOf(new(document).lines(c, text))
+	if all := strings.Join(got, "\n"); !slices.Equal(got, want) || strings.Count(all, "界") != 3000 || strings.Count(all, "x := 1") != 700 || strings.Count(all, "`") > 0 {
+		t.Error(all)
+	}
+}
+
+func TestOddMarkdownKeepsItsWordsWithinTheWidth(t *testing.T) {
+	c := busyRig(t).scene.canvas
+	c.width = 20
+	for _, text := range []string{
+		strings.Repeat("> ", 3000) + "word", strings.Repeat("- ", 3000) + "word", strings.Repeat("[", 9000) + " word", "[a]: word", "<div>\nword\n</div>", "a <word> b",
+		"|a|b|c|d|e|\n|-|-|-|-|-|\n|long cell one|long cell two|word|x|y|", "|word|b|c|d|e|f|g|h|\n|-|-|-|-|-|-|-|-|", "![alt](word)", "```" + strings.Repeat("x", 50) + "\nword",
+		"\x1b[2J&#27;[2J word\r\n", "    word", "1234567. word",
+	} {
+		rows := new(document).lines(c, text)
+		if all := strings.Join(textOf(rows), ""); !strings.Contains(all, "word") || strings.Contains(all, "\x1b") || slices.ContainsFunc(rows, func(row line) bool { return row.width() > c.width }) {
+			t.Errorf("%.40q is drawn as %.400q", text, textOf(rows))
+		}
+	}
+}
+
+// BenchmarkRoomFrame takes in a thirtieth of a second of eight answers at 200 tokens a
+// second, and draws them side by side. Each answer runs for 20 seconds, and then the next begins.
+func BenchmarkRoomFrame(b *testing.B) {
+	const members, tokensAFrame, framesAnAnswer = 8, 7, 600
+	for _, c := range []struct{ name, text string }{
+		{"markdown", strings.Repeat(sampleAnswer+"\n\n", 100)},
+		{"one-code-block", "```go\n" + strings.Repeat("\tif err := send(ctx, \"ping\", 42); err != nil { // again\n", 400)},
+		{"one-paragraph", strings.Repeat("tick tock and so on ", 1000)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			r := newRig(b, sample(asItIs, 20), 200, 50, termenv.TrueColor)
+			r.stored.room = longRoom(members, 20)
+			r.press("3 enter")
+			frames := 0
+			for b.Loop() {
+				const bytesAFrame = 4 * tokensAFrame
+				var news []roomNews
+				at := frames % framesAnAnswer * bytesAFrame
+				for _, m := range r.rooms.room.Members {
+					event := rooms.Event{Place: &rooms.Place{Model: m.Model, Index: 19}, Content: c.text[at : at+bytesAFrame]}
+					if at == 0 {
+						event.Message = &rooms.Message{Role: core.RoleAssistant, Status: rooms.Streaming, Content: event.Content}
+					}
+					news = append(news, roomNews{of: r.rooms.room, event: event})
+				}
+				r.Update(news)
+				r.View()
+				frames++
+			}
+		})
+	}
+}
+
+// BenchmarkRoomOpens draws the first frame of a room of 10,000 messages. Reading them is measured in adapters/store.
+func BenchmarkRoomOpens(b *testing.B) {
+	r := newRig(b, sample(asItIs, 20), 160, 45, termenv.TrueColor)
+	r.stored.room = longRoom(4, 2500)
+	r.press("3")
+	for b.Loop() {
+		r.press("enter esc")
+	}
+}
