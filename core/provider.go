@@ -75,8 +75,8 @@ type Provider struct {
 	Fields        FieldRules  `json:"-"`
 	Prices        []PriceRule `json:"-"` // the config's, which beat its own
 
-	Running []*Turn `json:"-"` // in the order in which they were chosen
-	Room    int64   `json:"-"` // the most Weight of models that it has been seen to hold at once
+	Running Queue `json:"-"`
+	Room    int64 `json:"-"` // the most Weight of models that it has been seen to hold at once
 }
 
 // Latency sums up the recent times to first token, in milliseconds.

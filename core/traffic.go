@@ -86,6 +86,7 @@ type Track struct {
 	Kept  []*Turn // the prompts that it has read since it was loaded, oldest first
 	// Its cache holds so many prompts, by the hits and misses so far.
 	KeepsAtLeast, KeepsAtMost int
+	Held                      int // how many of its running turns have a Hold
 }
 
 // NewTrack expects a prompt to be kept for each of the provider's slots, and perhaps more.
@@ -103,9 +104,25 @@ func (t *Track) Misses(prompts float64) float64 {
 // AtOnce is how many answers one of the provider's models writes at a time.
 func (p *Provider) AtOnce() int { return cmp.Or(p.Slots, unknownSlots) }
 
-// WillHold reports whether the model will be loaded once the running turns have had theirs.
-func (p *Provider) WillHold(m *Model) bool {
-	for _, turn := range slices.Backward(p.Running) {
+// Before is the running turns that a new one for the model would come after. It joins
+// those of its model that are still held, so that one load serves them all.
+func (p *Provider) Before(m *Model) Queue {
+	if m.Track != nil && m.Track.Held > 0 {
+		for i, turn := range slices.Backward(p.Running) {
+			if turn.Track == m.Track && turn.Hold != nil {
+				return p.Running[:i+1]
+			}
+		}
+	}
+	return p.Running
+}
+
+// A Queue is a provider's running turns, in the order in which it will get to them.
+type Queue []*Turn
+
+// Leaves reports whether the model will be loaded once these turns have had theirs.
+func (q Queue) Leaves(m *Model) bool {
+	for _, turn := range slices.Backward(q) {
 		if turn.Track == m.Track {
 			return true
 		}
@@ -125,6 +142,8 @@ type Turn struct {
 	Thread Thread
 	Pause  time.Duration // its conversation's usual; 0 if unknown
 	Sequel Sequel
+	// Hold is set while the turn is kept back for a model that its own would push out, and closed to let it go.
+	Hold chan struct{}
 	// Started is when nothing was ahead of it any more. Ended is zero while it runs.
 	Started, Ended time.Time
 }

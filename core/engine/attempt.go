@@ -16,13 +16,10 @@ import (
 // provider is identified and the policy checked here, again.
 func (t *trip) attempt(ctx context.Context, choice core.Selection, atLeast int) (core.Target, error) {
 	began := time.Now()
+	t.awaitTurn(ctx, choice)
 	t.setup = t.Engine.setup.Load()
 	t.registry.Identify(ctx, choice.Provider, t.identifiedSince)
 	defer func() { t.identifiedSince = time.Now() }()
-
-	if !t.claim.On(choice) {
-		t.reclaim(choice)
-	}
 
 	var grown bool
 	var taken charge

@@ -130,13 +130,21 @@ func (t *trip) plan() (plan routing.Plan) {
 	return plan
 }
 
-// reclaim moves the claim to a candidate that is not the one planned, or is tried again.
-func (t *trip) reclaim(choice core.Selection) {
-	t.registry.Choose(&t.claim, t.needs, func(view registry.View) (*core.Selection, core.Outlook) {
-		outlook := routing.Foresee(t.needs, t.world(t.Policy(), view), choice)
-		t.decision.Timing.ExpectedMS = (view.Now.Sub(t.arrived) + outlook.FirstToken).Milliseconds()
-		return &choice, outlook
-	})
+// awaitTurn moves the claim to the candidate if it is not there yet, and waits while the claim is held.
+func (t *trip) awaitTurn(ctx context.Context, choice core.Selection) {
+	if !t.claim.On(choice) {
+		t.registry.Choose(&t.claim, t.needs, func(view registry.View) (*core.Selection, core.Outlook) {
+			outlook := routing.Foresee(t.needs, t.world(t.Policy(), view), choice)
+			t.decision.Timing.ExpectedMS = (view.Now.Sub(t.arrived) + outlook.FirstToken).Milliseconds()
+			return &choice, outlook
+		})
+	}
+	if t.claim.Held() {
+		shown := t.current()
+		shown.Selected = new(choice)
+		t.journal.Record(shown)
+		t.registry.Await(ctx, &t.claim, t.setup.Limits.FirstToken)
+	}
 }
 
 // serve tries each eligible candidate until one answers, or until failing over would be wrong.

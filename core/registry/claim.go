@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 type Claim struct {
 	member *member
 	turn   *core.Turn
+	hold   <-chan struct{}
 	// previous is the turn that this one follows, and sequel what that had before.
 	previous *core.Turn
 	sequel   core.Sequel
@@ -20,6 +22,21 @@ type Claim struct {
 // On reports whether the claim is on that model.
 func (c *Claim) On(choice core.Selection) bool {
 	return c.turn != nil && c.member.Name == choice.Provider && c.turn.Track.Model == choice.Model
+}
+
+// Held reports whether the attempt should wait for its turn here, and not at the provider.
+func (c *Claim) Held() bool { return c.hold != nil }
+
+// Await waits out a hold. One that lasts far longer than was expected is given up, and the provider has its say.
+func (r *Registry) Await(ctx context.Context, claim *Claim, limit time.Duration) {
+	select {
+	case <-claim.hold:
+	case <-ctx.Done():
+	case <-time.After(min(limit, 4*claim.turn.FirstToken)):
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	letGo(claim.turn)
 }
 
 // Choose gives up the claim, calls choose while nothing can change, and claims the model that it returns, if any.
@@ -43,7 +60,7 @@ func (r *Registry) Choose(claim *Claim, needs *core.Needs, choose func(View) (*c
 	}
 	turn := &core.Turn{Outlook: outlook, Track: model.Track, Prefix: needs.Prefix, Thread: needs.Thread, Started: view.Now}
 	*claim = Claim{member: m, turn: turn}
-	m.state.Running = append(m.state.Running, turn)
+	claim.hold = m.enqueue(model, turn)
 	if len(turn.Prefix) > 0 {
 		claim.follow(view.Previous)
 		r.conversations.remember(turn)
@@ -76,20 +93,13 @@ func (r *Registry) Drop(claim *Claim) {
 	}
 }
 
-// drop takes the turn out of its queue, and moves up those behind it. Unless it was served, it leaves no trace.
+// drop ends a claim. Unless its turn was served, it leaves no trace.
 func (r *Registry) drop(claim *Claim, now time.Time) {
 	turn := claim.turn
 	if turn == nil {
 		return
 	}
-	p := &claim.member.state
-	at := slices.Index(p.Running, turn)
-	p.Running = slices.Delete(p.Running, at, at+1)
-	for _, behind := range p.Running[at:] {
-		if behind.Ahead > 0 && (behind.BehindAll || behind.Track == turn.Track) {
-			behind.Ahead, behind.Started = behind.Ahead-1, now
-		}
-	}
+	claim.member.dequeue(turn, now)
 	if turn.Ended.IsZero() {
 		if r.conversations.retract(turn, claim.previous); claim.previous != nil {
 			claim.previous.Sequel = claim.sequel

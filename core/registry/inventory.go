@@ -36,28 +36,6 @@ func (m *member) adopt(inventory core.Inventory, began time.Time) {
 	p.Models = m.mergeModels(inventory, began)
 }
 
-// measureRoom learns how much the provider holds at once: the most that it has
-// held, since it last let a model go before its time.
-func (m *member) measureRoom(models []core.Model, began time.Time) {
-	var held int64
-	kept := 0
-	for i := range models {
-		if models[i].Loaded {
-			held += models[i].Weight()
-		}
-	}
-	for _, before := range m.loaded {
-		if before.Unloads.Before(began) || slices.ContainsFunc(models, func(now core.Model) bool { return now.Loaded && now.ID == before.ID }) {
-			kept++
-		}
-	}
-	if kept < len(m.loaded) {
-		m.state.Room = 0
-	}
-	m.state.Room = max(m.state.Room, held)
-	m.loaded = slices.DeleteFunc(slices.Clone(models), func(model core.Model) bool { return !model.Loaded })
-}
-
 func (m *member) fieldRules(inventory core.Inventory) core.FieldRules {
 	// Nothing can be held against a server that has yet to answer.
 	rules := core.FieldRules{PassAll: true, Media: []string{core.FieldImageLink, core.FieldAudio, core.FieldFile}}

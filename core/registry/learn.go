@@ -117,7 +117,7 @@ func (l *lesson) learnPrompt(countsCached bool) {
 	case unread < core.FewTokens:
 		l.takeLag(l.FirstToken)
 	}
-	if reading > 0 && unread >= core.FewTokens {
+	if known := countsCached || turn.Match.Depth != unknownDepth; known && reading > 0 && unread >= core.FewTokens {
 		l.take(&own.Read, &l.typical.Read, reading*1000/time.Duration(unread), float64(unread)/float64(2*unread+fullPrompt))
 	}
 }
@@ -146,7 +146,7 @@ func (l *lesson) unread(countsCached bool, reading time.Duration) int {
 		unread = tokens - int(int64(tokens)*int64(min(usage.CachedTokens, usage.InputTokens))/int64(usage.InputTokens))
 	case match.Depth == 0:
 		return onHit
-	case reading == 0 || onMiss < onHit*3/2:
+	case reading == 0 || match.Depth == unknownDepth || onMiss < onHit*3/2:
 		return unread
 	case reading < l.expected.Reading(onHit+onMiss)/2:
 		unread = onHit

@@ -108,7 +108,7 @@ func (r *Registry) Release(lease Lease, claim *Claim, report Report) {
 	model.InFlight = max(model.InFlight-1, 0)
 
 	if claim.member == m && (report.Outcome == core.OutcomeOK || report.Outcome == core.OutcomeCancelled && report.FirstToken > 0) {
-		if report.Outcome == core.OutcomeOK {
+		if m.overtook(claim.turn); report.Outcome == core.OutcomeOK {
 			r.learn(claim, report, lease.began, now)
 		}
 		m.served(model, claim.turn, now)

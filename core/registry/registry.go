@@ -59,6 +59,7 @@ type member struct {
 	driver core.Driver // nil until it is identified, and again after an outage
 	found  bool
 	loaded []core.Model // as the last probe found them
+	rivals map[rivalry]bool
 	// countsCached means that its replies have been seen to count cached tokens, so that none means a miss.
 	countsCached bool
 

@@ -24,7 +24,7 @@ func (r Roster) Keeps(name string) bool { return slices.Contains(r.kept, name) }
 func newMember(spec Spec) *member {
 	m := &member{
 		Spec: spec, jobs: make(chan func(context.Context), maxJobs), wake: make(chan struct{}, 1), retired: make(chan struct{}),
-		nextProbe: make(chan struct{}), modelFailed: map[string]time.Time{}, resting: map[string]time.Time{},
+		nextProbe: make(chan struct{}), modelFailed: map[string]time.Time{}, resting: map[string]time.Time{}, rivals: map[rivalry]bool{},
 		state: core.Provider{Name: spec.Name, URL: spec.URL}, found: !spec.Guessed, probeHealth: core.Unknown,
 	}
 	// Until it is identified no prompt goes to it, so loopback may be presumed local.

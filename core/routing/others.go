@@ -63,7 +63,7 @@ func (f *forecaster) meet(r *resident) {
 		return
 	}
 	_, work := f.usualTurn(&r.costs)
-	for turn := range prompts(r.provider, r.model.Track) {
+	for turn := range prompts(r.provider.Before(r.model), r.model.Track) {
 		if turn.Sequel != core.NoneYet || turn == f.world.Previous {
 			continue
 		}
@@ -149,7 +149,7 @@ func (f *forecaster) survey() {
 	for i, provider := range f.world.Providers {
 		h := &f.households[i]
 		for j := range provider.Models {
-			if model := &provider.Models[j]; (model.Loaded || model.Track != nil) && model.Locality == core.Local && provider.WillHold(model) {
+			if model := &provider.Models[j]; (model.Loaded || model.Track != nil) && model.Locality == core.Local && provider.Running.Leaves(model) {
 				h.residents = append(h.residents, resident{provider: provider, model: model, costs: f.world.Habits.Costs(model)})
 				f.meet(&h.residents[len(h.residents)-1])
 			}

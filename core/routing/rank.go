@@ -109,7 +109,7 @@ func (f *forecaster) favourite(options []option) (model string, why reasons) {
 		case o.origin == 0 && f.world.Previous != nil && o.model.ID == f.world.Previous.Track.Model && f.continues():
 			return o.model.ID, sameConversation
 		case !o.local() || anyLoaded:
-		case !o.down() && o.provider.WillHold(o.model):
+		case !o.down() && o.provider.Running.Leaves(o.model):
 			anyLoaded = true
 		case o.origin == 0 && (latest == nil || o.newerThan(latest)):
 			latest = o

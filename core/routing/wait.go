@@ -13,7 +13,7 @@ type forecaster struct {
 	needs *core.Needs
 	world *World
 
-	backlog    backlog     // of the provider last asked about
+	backlog    backlog     // of the queue last asked about
 	households []household // by provider; nil until a load has to be priced
 }
 
@@ -42,14 +42,14 @@ func Foresee(needs *core.Needs, world World, choice core.Selection) core.Outlook
 func (f *forecaster) forecast(to *forecast, provider *core.Provider, model *core.Model) {
 	*to = forecast{}
 	to.costs = f.world.Habits.Costs(model)
-	local := model.Locality == core.Local
+	local, before := model.Locality == core.Local, provider.Before(model)
 	if local {
 		_, reloads := Window(f.needs, model, 0)
-		to.cold = !provider.WillHold(model)
+		to.cold = !before.Leaves(model)
 		to.Loads = to.cold || reloads
 	}
 	if !to.Loads && model.Track != nil {
-		f.recall(to, provider, model.Track)
+		f.recall(to, before, model.Track)
 	}
 	to.Unread = f.needs.InputTokens - to.wait.CachedTokens
 	prompt := to.costs.Lag + to.costs.Reading(to.Unread)
@@ -57,7 +57,7 @@ func (f *forecaster) forecast(to *forecast, provider *core.Provider, model *core
 	var queue, load time.Duration
 	if local { // a remote model's queue cannot be seen, and its other users are not ours
 		f.charge(to, provider, model)
-		queue = f.queue(to, provider, model.Track)
+		queue = f.queue(to, before, model.Track, provider.AtOnce())
 	}
 	if to.Loads {
 		load = to.costs.Load
@@ -67,10 +67,10 @@ func (f *forecaster) forecast(to *forecast, provider *core.Provider, model *core
 }
 
 // prompts yields the turns whose prompts the model may hold once the running ones have had theirs, newest first.
-func prompts(provider *core.Provider, track *core.Track) iter.Seq[*core.Turn] {
+func prompts(running core.Queue, track *core.Track) iter.Seq[*core.Turn] {
 	return func(yield func(*core.Turn) bool) {
 		left := core.PromptsTracked
-		for _, turns := range [...][]*core.Turn{provider.Running, track.Kept} {
+		for _, turns := range [...][]*core.Turn{running, track.Kept} {
 			for _, turn := range slices.Backward(turns) {
 				if turn.Track != track {
 					continue
@@ -89,9 +89,9 @@ func prompts(provider *core.Provider, track *core.Track) iter.Seq[*core.Turn] {
 }
 
 // recall finds how much of the prompt is likely to be in the model's cache.
-func (f *forecaster) recall(to *forecast, provider *core.Provider, track *core.Track) {
+func (f *forecaster) recall(to *forecast, before core.Queue, track *core.Track) {
 	depth, expected := 0, 0.0
-	for turn := range prompts(provider, track) {
+	for turn := range prompts(before, track) {
 		shared := f.needs.Prefix.Shared(turn.Prefix)
 		if more := shared - to.Match.Tokens; more > 0 {
 			expected += float64(more) * (1 - track.Misses(float64(depth+1)))
@@ -109,19 +109,19 @@ func (f *forecaster) recall(to *forecast, provider *core.Provider, track *core.T
 
 // A backlog is the work that is left of some running turns.
 type backlog struct {
-	provider *core.Provider
+	last     *core.Turn // of the queue that it sums up
 	turns    int
 	work     time.Duration
 	reading  time.Duration // the loads and prompts under way, which take the whole machine
 	swapping bool
 }
 
-// left sums up the provider's running turns: those of one model or, without a track, all.
-func (f *forecaster) left(provider *core.Provider, track *core.Track) backlog {
-	b := backlog{provider: provider}
+// left sums up running turns: those of one model or, without a track, all.
+func (f *forecaster) left(running core.Queue, track *core.Track) backlog {
+	b := backlog{last: running[len(running)-1]}
 	var costed *core.Track
 	var costs core.Costs
-	for _, turn := range provider.Running {
+	for _, turn := range running {
 		// A client can have the last of an answer, and be back, before its turn is closed.
 		if track != nil && turn.Track != track || turn == f.world.Previous && f.needs.Thread.Resumes == turn.Thread.Ending {
 			continue
@@ -145,12 +145,12 @@ func (f *forecaster) left(provider *core.Provider, track *core.Track) backlog {
 }
 
 // queue is the time until the request would start. Loaded models answer side by side, but a swap waits for all.
-func (f *forecaster) queue(to *forecast, provider *core.Provider, track *core.Track) time.Duration {
-	if len(provider.Running) == 0 {
+func (f *forecaster) queue(to *forecast, before core.Queue, track *core.Track, slots int) time.Duration {
+	if len(before) == 0 {
 		return 0
 	}
-	if f.backlog.provider != provider {
-		f.backlog = f.left(provider, nil)
+	if f.backlog.last != before[len(before)-1] {
+		f.backlog = f.left(before, nil)
 	}
 	ahead := f.backlog
 	switch to.BehindAll = ahead.swapping || len(to.Evicts) > 0; {
@@ -158,9 +158,8 @@ func (f *forecaster) queue(to *forecast, provider *core.Provider, track *core.Tr
 	case track == nil:
 		return ahead.reading
 	default:
-		ahead = f.left(provider, track)
+		ahead = f.left(before, track)
 	}
-	slots := provider.AtOnce()
 	if ahead.turns < slots {
 		return f.backlog.reading
 	}
