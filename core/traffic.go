@@ -27,7 +27,7 @@ type Costs struct {
 }
 
 // Reading is the time that so many tokens take to read.
-func (c Costs) Reading(tokens int) time.Duration { return c.Read * time.Duration(tokens) / 1000 }
+func (c *Costs) Reading(tokens int) time.Duration { return c.Read * time.Duration(tokens) / 1000 }
 
 // Habits are what the traffic as a whole has shown. Zero is not known yet.
 type Habits struct {

@@ -125,7 +125,7 @@ func (t *trip) plan() (plan routing.Plan) {
 		return plan.First(), plan.Outlook
 	})
 	t.decision.Policy, t.decision.Candidates = plan.Policy, plan.Candidates
-	t.decision.Timing.ExpectedMS, t.prefixChanged = plan.Outlook.FirstToken.Milliseconds(), plan.PrefixChanged
+	t.decision.Timing.ExpectedMS, t.prefixChanged = plan.Outlook.FirstToken.Round(time.Millisecond).Milliseconds(), plan.PrefixChanged
 	t.decision.Timing.RouteUS += time.Since(began).Microseconds()
 	return plan
 }

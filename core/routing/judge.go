@@ -89,39 +89,68 @@ func Judge(needs *core.Needs, world World, provider *core.Provider, model *core.
 	return verdict
 }
 
-func judge(needs *core.Needs, terms terms, provider *core.Provider, model *core.Model) (v Verdict) {
-	terms.judge(&v, needs, provider, model)
-	return v
+func judge(needs *core.Needs, terms terms, provider *core.Provider, model *core.Model) Verdict {
+	var found faults
+	terms.examine(&found, needs, provider, model)
+	return found.verdict()
 }
 
-func (t *terms) judge(v *Verdict, needs *core.Needs, provider *core.Provider, model *core.Model) {
-	if reason, detail := t.bar(provider, model); reason != "" {
-		v.barred = true
-		v.add(reason, detail)
-	}
-	if provider.Health == core.Disabled {
-		v.add(core.ProviderDisabled, provider.Cause)
-	}
-	if provider.Paused {
-		v.add(core.OutOfRotation, "")
-	}
-	if provider.TooOld != "" && model.Locality == core.Local {
-		v.add(core.ProviderTooOld, "needs "+provider.TooOld)
-	}
-	if missing := needs.Capabilities &^ model.Capabilities; missing != 0 {
-		v.add(core.CapabilityMissing, strings.Join(missing.Names(), ", "))
-	}
-	if field, found := unsupportedField(needs, &provider.Fields); found {
-		v.Field = field
-		v.add(core.UnsupportedField, field)
+// faults are what stands against a model, before it is put in words. Many models have the same.
+type faults struct {
+	bar       core.Reason
+	barDetail string
+	// unusable is the provider, if it is disabled, paused or too old.
+	unusable        *core.Provider
+	tooOld, unknown bool
+	missing         core.Capabilities
+	field           string // if unknown
+	tokens, window  int    // if the prompt does not fit
+}
+
+// examine reports whether it found any.
+func (t *terms) examine(f *faults, needs *core.Needs, provider *core.Provider, model *core.Model) bool {
+	*f = faults{missing: needs.Capabilities &^ model.Capabilities, tooOld: provider.TooOld != "" && model.Locality == core.Local}
+	f.bar, f.barDetail = t.bar(provider, model)
+	f.field, f.unknown = unsupportedField(needs, &provider.Fields)
+	if f.tooOld || provider.Paused || provider.Health == core.Disabled {
+		f.unusable = provider
 	}
 	if tokens := certainTokens(needs, model); model.MaxContext > 0 && tokens > model.MaxContext {
-		v.add(core.ContextTooSmall, fmt.Sprintf("about %d tokens > %d", max(tokens, needs.PromptTokens), model.MaxContext))
+		f.tokens, f.window = max(tokens, needs.PromptTokens), model.MaxContext
 	}
+	return f.bar != "" || f.unusable != nil || f.missing != 0 || f.unknown || f.window > 0
+}
+
+func (f *faults) verdict() (v Verdict) {
+	if v.barred = f.bar != ""; v.barred {
+		v.add(f.bar, f.barDetail)
+	}
+	if f.unusable != nil && f.unusable.Health == core.Disabled {
+		v.add(core.ProviderDisabled, f.unusable.Cause)
+	}
+	if f.unusable != nil && f.unusable.Paused {
+		v.add(core.OutOfRotation, "")
+	}
+	if f.tooOld {
+		v.add(core.ProviderTooOld, "needs "+f.unusable.TooOld)
+	}
+	if f.missing != 0 {
+		v.add(core.CapabilityMissing, strings.Join(f.missing.Names(), ", "))
+	}
+	if v.Field = f.field; f.unknown {
+		v.add(core.UnsupportedField, f.field)
+	}
+	if f.window > 0 {
+		v.add(core.ContextTooSmall, fmt.Sprintf("about %d tokens > %d", f.tokens, f.window))
+	}
+	return v
 }
 
 // bar gives the policy's reason against a model, if it has one.
 func (t *terms) bar(provider *core.Provider, model *core.Model) (reason core.Reason, detail string) {
+	if model.Locality == core.Local && t.key == nil {
+		return "", ""
+	}
 	forbidden := model.Locality != core.Local && (t.localOnly || !core.Allowed(t.allow, provider.Name, model.ID))
 	switch {
 	case forbidden && provider.Unverified && !core.HasCloudSuffix(model.ID):

@@ -51,10 +51,9 @@ func (f *forecaster) goesOn(thread *core.Thread) float64 {
 	return 1 - f.world.Habits.Abandoned
 }
 
-// usualTurn is how long a conversation's next turn takes to read, and how long it holds the model.
-func (f *forecaster) usualTurn(costs *core.Costs) (reading, work time.Duration) {
-	reading = costs.Lag + costs.Reading(cmp.Or(f.world.Habits.Growth, priorGrowth))
-	return reading, reading + costs.Answer
+// usualReading is how long what a turn adds to its conversation takes to read.
+func (f *forecaster) usualReading(costs *core.Costs) time.Duration {
+	return costs.Lag + costs.Reading(cmp.Or(f.world.Habits.Growth, priorGrowth))
 }
 
 // meet finds the model's company, apart from the request's own conversation.
@@ -62,7 +61,7 @@ func (f *forecaster) meet(r *resident) {
 	if r.model.Track == nil {
 		return
 	}
-	_, work := f.usualTurn(&r.costs)
+	work := f.usualReading(&r.costs) + r.costs.Answer
 	for turn := range prompts(r.provider.Before(r.model), r.model.Track) {
 		if turn.Sequel != core.NoneYet || turn == f.world.Previous {
 			continue
@@ -80,16 +79,16 @@ func (f *forecaster) meet(r *resident) {
 	}
 }
 
-// join is what it adds to each round of turns if the guests move in: prompts that
-// no longer fit the cache, and then the reading and the waiting for each other.
-func (f *forecaster) join(r *resident, guests company) (eviction, later time.Duration) {
-	reading, work := f.usualTurn(&r.costs)
+// join is what it adds to each round of turns if the guests move in:
+// prompts that no longer fit the cache, and the waiting for each other.
+func (f *forecaster) join(r *resident, guests company) (eviction, waiting time.Duration) {
 	if r.count == 0 {
-		return 0, scale(reading, guests.count)
+		return 0, 0
 	}
+	work := f.usualReading(&r.costs) + r.costs.Answer
 	track := r.model.Track
 	reread := track.Misses(r.count+guests.count)*(r.tokens+guests.tokens) - track.Misses(r.count)*r.tokens
-	return r.costs.Reading(int(reread)), scale(reading, guests.count) + scale(work, guests.count*r.busy/float64(r.provider.AtOnce()))
+	return r.costs.Reading(int(reread)), scale(work, guests.count*r.busy/float64(r.provider.AtOnce()))
 }
 
 // charge works out what choosing the model would cost the turns yet to come.
@@ -98,22 +97,22 @@ func (f *forecaster) charge(to *forecast, provider *core.Provider, model *core.M
 		to.Common = min(max(to.Common, previous.Common), f.needs.InputTokens)
 	}
 	var eviction, later time.Duration
-	if len(f.needs.Prefix) > 0 {
+	turns := horizon * f.goesOn(&f.needs.Thread)
+	switch {
+	case to.cold:
+		eviction = f.makeRoom(to, provider, model)
+	case model.Track != nil:
 		here := resident{provider: provider, model: model, costs: to.costs}
-		if !to.cold {
-			f.meet(&here)
-		}
-		turns := horizon * f.goesOn(&f.needs.Thread)
+		f.meet(&here)
 		eviction, later = f.join(&here, company{count: 1, tokens: stake(f.needs.InputTokens, to.Common)})
-		eviction, later = scale(eviction, max(turns, 1)), scale(later, turns)
-		if to.Loads { // for a larger window, which empties the cache
+		if eviction = scale(eviction, max(turns, 1)); to.Loads { // for a larger window, which empties the cache
 			eviction += to.costs.Reading(int(here.tokens))
 		}
 	}
-	if to.cold {
-		eviction += f.makeRoom(to, provider, model)
+	if len(f.needs.Prefix) > 0 { // an embedding has no later turns
+		to.wait.LaterMS = milliseconds(scale(later+f.usualReading(&to.costs), turns))
 	}
-	to.wait.EvictionMS, to.wait.LaterMS = milliseconds(eviction), milliseconds(later)
+	to.wait.EvictionMS = milliseconds(eviction)
 }
 
 // makeRoom names the models that a load would push out, and returns what that would cost their users.
@@ -140,7 +139,10 @@ func (f *forecaster) household(provider *core.Provider) *household {
 	if f.households == nil {
 		f.survey()
 	}
-	return &f.households[slices.Index(f.world.Providers, provider)]
+	if f.world.Providers[f.visited] != provider {
+		f.visited = slices.Index(f.world.Providers, provider)
+	}
+	return &f.households[f.visited]
 }
 
 // survey finds what every machine will hold, and what each such model is worth to its users.
@@ -179,14 +181,13 @@ func (f *forecaster) loss(r *resident) time.Duration {
 	for _, h := range f.households {
 		for j := range h.residents {
 			if other := &h.residents[j]; other != r && other.model.ID == r.model.ID && other.provider.Health == core.Healthy && !other.provider.Paused {
-				eviction, later := f.join(other, r.company)
-				least = min(least, eviction+later)
+				eviction, waiting := f.join(other, r.company)
+				least = min(least, eviction+waiting+scale(f.usualReading(&other.costs)-f.usualReading(&r.costs), r.count))
 			}
 		}
 	}
 	if least == math.MaxInt64 {
 		return scale(scale(r.costs.Load, 2*r.use)+reread, max(horizon*min(r.count, 1), 1))
 	}
-	reading, _ := f.usualTurn(&r.costs)
-	return reread + horizon*max(least-scale(reading, r.count), 0)
+	return reread + horizon*max(least, 0)
 }

@@ -62,9 +62,9 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 		if !o.eligible() {
 			continue
 		}
-		forecaster.forecast(&f, o.provider, o.model)
+		forecaster.forecast(&f, &e.wait, o.provider, o.model)
 		favoured := why.when(o.origin == 0 && o.model.ID == favourite)
-		e.wait, e.ahead = f.wait, int32(f.Ahead)
+		e.ahead = int32(f.Ahead)
 		e.reasons = o.reasons(&f) | favoured | remoteFallback.when(!o.local() && (anyOther || o.origin == 0))
 
 		place := o.class().then(int64(flag(favoured == 0)), 1).then(e.wait.TotalMS(), waitBits).then(int64(i), indexBits)
@@ -77,7 +77,8 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 	}
 
 	slices.Sort(standings)
-	var speller speller
+	var lists memo[reasons, []core.Reason]
+	var details memo[int32, string]
 	for _, place := range standings {
 		o, e := &options[place.index()], &entries[place.index()]
 		// What every choice would cost is no part of this one.
@@ -85,9 +86,10 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 		e.totalMS = e.wait.TotalMS()
 		p.Candidates = p.Candidates[:len(p.Candidates)+1]
 		c := &p.Candidates[len(p.Candidates)-1]
-		c.Selection, c.Eligible, c.Reasons, c.ExpectedWaitMS, c.Wait = o.selection(), true, speller.spell(e.reasons), &e.totalMS, &e.wait
+		c.Provider, c.Model, c.Locality = o.provider.Name, o.model.ID, o.model.Locality
+		c.Eligible, c.Reasons, c.ExpectedWaitMS, c.Wait = true, lists.get(e.reasons, e.reasons.list), &e.totalMS, &e.wait
 		if e.ahead > 0 {
-			c.Detail = strconv.Itoa(int(e.ahead)) + " ahead"
+			c.Detail = details.get(e.ahead, func() string { return strconv.Itoa(int(e.ahead)) + " ahead" })
 		}
 	}
 }

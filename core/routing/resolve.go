@@ -69,6 +69,9 @@ func listed(provider *core.Provider, name string) (found *core.Model) {
 	bare := strings.TrimSuffix(name, core.DefaultTag)
 	for i := range provider.Models {
 		model := &provider.Models[i]
+		if extra := len(model.ID) - len(bare); extra != 0 && extra != len(core.DefaultTag) {
+			continue
+		}
 		if model.ID == name {
 			return model
 		}

@@ -100,6 +100,8 @@ func Route(needs *core.Needs, world World) Plan {
 
 // judgeAll gives a verdict to each option that is not eligible.
 func judgeAll(needs *core.Needs, terms terms, options []option) {
+	var found faults
+	var verdicts memo[faults, *Verdict]
 	unallowed := terms
 	unallowed.allow = nil
 	for i := range options {
@@ -107,9 +109,8 @@ func judgeAll(needs *core.Needs, terms terms, options []option) {
 		if o.onlyShown {
 			applied = &unallowed
 		}
-		var verdict Verdict
-		if applied.judge(&verdict, needs, o.provider, o.model); !verdict.Eligible() {
-			o.verdict = new(verdict)
+		if applied.examine(&found, needs, o.provider, o.model) {
+			o.verdict = verdicts.get(found, func() *Verdict { return new(found.verdict()) })
 		}
 	}
 }

@@ -15,13 +15,14 @@ type forecaster struct {
 
 	backlog    backlog     // of the queue last asked about
 	households []household // by provider; nil until a load has to be priced
+	visited    int         // the household last asked for
 }
 
 // A forecast is what the request would meet on one model, and what it would cost others there.
 type forecast struct {
 	core.Outlook
 	costs            core.Costs
-	wait             core.Wait
+	wait             *core.Wait
 	cold, evictsUsed bool
 }
 
@@ -33,14 +34,15 @@ func Foresee(needs *core.Needs, world World, choice core.Selection) core.Outlook
 			continue
 		}
 		if model, exists := provider.Model(choice.Model); exists {
-			(&forecaster{needs: needs, world: &world}).forecast(&f, provider, model)
+			(&forecaster{needs: needs, world: &world}).forecast(&f, new(core.Wait), provider, model)
 		}
 	}
 	return f.Outlook
 }
 
-func (f *forecaster) forecast(to *forecast, provider *core.Provider, model *core.Model) {
+func (f *forecaster) forecast(to *forecast, wait *core.Wait, provider *core.Provider, model *core.Model) {
 	*to = forecast{}
+	to.wait = wait
 	to.costs = f.world.Habits.Costs(model)
 	local, before := model.Locality == core.Local, provider.Before(model)
 	if local {
@@ -63,7 +65,7 @@ func (f *forecaster) forecast(to *forecast, provider *core.Provider, model *core
 		load = to.costs.Load
 	}
 	to.wait.QueueMS, to.wait.LoadMS, to.wait.PromptMS = milliseconds(queue), milliseconds(load), milliseconds(prompt)
-	to.FirstToken = time.Duration(to.wait.FirstTokenMS()) * time.Millisecond
+	to.FirstToken = queue + load + prompt
 }
 
 // prompts yields the turns whose prompts the model may hold once the running ones have had theirs, newest first.
@@ -152,13 +154,13 @@ func (f *forecaster) queue(to *forecast, before core.Queue, track *core.Track, s
 	if f.backlog.last != before[len(before)-1] {
 		f.backlog = f.left(before, nil)
 	}
-	ahead := f.backlog
+	ahead := &f.backlog
 	switch to.BehindAll = ahead.swapping || len(to.Evicts) > 0; {
 	case to.BehindAll:
 	case track == nil:
 		return ahead.reading
 	default:
-		ahead = f.left(before, track)
+		ahead = new(f.left(before, track))
 	}
 	if ahead.turns < slots {
 		return f.backlog.reading
