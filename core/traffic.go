@@ -36,6 +36,8 @@ type Habits struct {
 	Growth  int           // the tokens that a turn adds
 	// Abandoned is the share of conversations that end with their first answer.
 	Abandoned float64
+	// Concurrent means that requests have overlapped lately. A client that sends one at a time makes no queue.
+	Concurrent bool
 }
 
 // bulk relates a local model's costs to those of the others, by its size. It is 1 at

@@ -64,6 +64,7 @@ func explain(s scene, d *core.Decision) []line {
 		lines = append(lines, s.wrap(themes.Muted, margin+11, d.Error.Meaning())...)
 	}
 	fact("tokens", tokenFacts(s, d))
+	fact("waited", waitFacts(s, d))
 	switch {
 	case d.Status == core.StatusRunning || !d.WentRemote():
 	case d.CostUSD == nil:
@@ -91,7 +92,7 @@ func explain(s scene, d *core.Decision) []line {
 			}
 		}
 	}
-	return append(lines, glossary(s, d)...)
+	return slices.Concat(lines, expectedWaits(s, d), glossary(s, d))
 }
 
 func keyName(d *core.Decision) line {

@@ -58,6 +58,9 @@ func timingBar(s scene, d *core.Decision) line {
 	if len(d.Attempts) == 0 {
 		return s.dotted(route, muted("nothing was sent"))
 	}
+	if expected := d.Timing.ExpectedMS; expected > 0 {
+		route = join(route, gap(2), muted("expected "+milliseconds(expected)))
+	}
 	draw := func(room int64) line {
 		parts := []line{route}
 		for _, p := range all {
@@ -91,6 +94,67 @@ func waterfall(s scene, d *core.Decision) []line {
 		before += p.ms
 	}
 	return lines
+}
+
+// waitFacts sets the time to the first token against what was expected.
+func waitFacts(s scene, d *core.Decision) line {
+	if d.Timing.ExpectedMS == 0 || len(d.Attempts) == 0 || !answering(d) {
+		return nil
+	}
+	return s.dotted(plain(milliseconds(d.Timing.FirstTokenMS)+" for the first token"), muted(milliseconds(d.Timing.ExpectedMS)+" expected"))
+}
+
+// expectedWaits shows what the best candidates' waits were made of and, under the one that answered, what it came to.
+func expectedWaits(s scene, d *core.Decision) (lines []line) {
+	const shown = 8
+	figure := func(title string, rank int) column {
+		return column{title: title, min: max(len(title), 5), right: true, rank: rank}
+	}
+	t := s.table(column{title: "CANDIDATE", min: 14, max: min(s.width*3/8, 52)},
+		figure("QUEUE", 1), figure("LOAD", 1), figure("PROMPT", 1), figure("EVICTION", 2), figure("LATER", 2), figure("TOTAL", 0), figure("CACHED", 3))
+	row := func(name line, w *core.Wait) line {
+		cells := []line{name}
+		for _, ms := range []int64{w.QueueMS, w.LoadMS, w.PromptMS, w.EvictionMS, w.LaterMS} {
+			cells = append(cells, unlessZero(s, ms, milliseconds))
+		}
+		return t.row(nil, append(cells, plain(milliseconds(w.TotalMS())), unlessZero(s, int64(w.CachedTokens), compact))...)
+	}
+	for i, c := range d.Candidates {
+		selected := d.Selected != nil && d.Selected.Is(c.Selection)
+		if c.Wait == nil || i >= shown && !selected {
+			continue
+		}
+		if lines == nil {
+			lines = append(heading("Expected wait"), t.header())
+		}
+		if lines = append(lines, row(destination(c.Selection), c.Wait)); selected && len(d.Attempts) > 0 && d.Usage != nil {
+			lines = append(lines, row(join(gap(2), muted("actual")), actualWait(s, d)))
+		}
+	}
+	return lines
+}
+
+// actualWait is the last attempt's. A provider that does not time the prompt leaves all of it to that part.
+func actualWait(s scene, d *core.Decision) *core.Wait {
+	actual := &core.Wait{CachedTokens: d.Usage.CachedTokens}
+	for _, p := range phases(s, d) {
+		switch p.name {
+		case "queue":
+			actual.QueueMS = p.ms
+		case "load":
+			actual.LoadMS = p.ms
+		case "prompt", "wait":
+			actual.PromptMS = p.ms
+		}
+	}
+	return actual
+}
+
+func unlessZero(s scene, n int64, format func(int64) string) line {
+	if n == 0 {
+		return faint(s.glyphs.None)
+	}
+	return muted(format(n))
 }
 
 func microseconds(s scene, us int64) string {

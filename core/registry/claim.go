@@ -100,10 +100,10 @@ func (r *Registry) drop(claim *Claim, now time.Time) {
 		return
 	}
 	claim.member.dequeue(turn, now)
-	if turn.Ended.IsZero() {
-		if r.conversations.retract(turn, claim.previous); claim.previous != nil {
-			claim.previous.Sequel = claim.sequel
-		}
+	if !turn.Ended.IsZero() {
+		r.conversations.supersede(claim.previous)
+	} else if r.conversations.retract(turn, claim.previous); claim.previous != nil {
+		claim.previous.Sequel = claim.sequel
 	}
 	*claim = Claim{}
 }

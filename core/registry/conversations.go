@@ -3,7 +3,7 @@ package registry
 import "signalbox/core"
 
 // keysKept bounds each of the two generations. A turn takes up to three keys.
-const keysKept = 4096
+const keysKept = 2048
 
 // conversations finds the last turn of each recent conversation, by the hashes of its Thread.
 // When the young generation is full, the old one is forgotten.
@@ -12,7 +12,10 @@ type conversations struct {
 }
 
 func (c *conversations) find(key uint64) *core.Turn {
-	if turn, ok := c.young[key]; ok || key == 0 {
+	if key == 0 {
+		return nil
+	}
+	if turn, ok := c.young[key]; ok {
 		return turn
 	}
 	return c.old[key]
@@ -39,11 +42,19 @@ func (c *conversations) remember(turn *core.Turn) {
 		c.young, c.old = map[uint64]*core.Turn{}, c.young
 	}
 	thread := &turn.Thread
-	c.young[thread.Ending], c.young[thread.Opening] = turn, turn
+	if c.young[thread.Ending] = turn; thread.Opening != 0 {
+		c.young[thread.Opening] = turn
+	}
 	if thread.Session != 0 && (thread.Answers > 0 || c.find(thread.Session) == nil) { // an aside does not take a session over
 		c.young[thread.Session] = turn
 	}
-	delete(c.young, 0)
+}
+
+// supersede forgets the ending of a turn whose sequel has been answered, so that a conversation takes the same room however long it is.
+func (c *conversations) supersede(previous *core.Turn) {
+	if previous != nil && c.young[previous.Thread.Ending] == previous {
+		delete(c.young, previous.Thread.Ending)
+	}
 }
 
 // retract puts back the turn before one that came to nothing.

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"signalbox/core"
@@ -14,6 +15,8 @@ const (
 	fullPrompt = 4096
 	// openingsKept is about how many conversations the share of abandoned ones is taken over.
 	openingsKept = 16
+	// overlapsKept is how many turns must run alone to show that requests no longer overlap.
+	overlapsKept = 32
 )
 
 // blend moves an estimate towards a sample. The first sample stands for itself.
@@ -25,7 +28,18 @@ func blend[N ~int | ~int64](estimate *N, sample N, weight float64) {
 }
 
 // habits learns how the clients behave.
-type habits struct{ core.Habits }
+type habits struct {
+	core.Habits
+	overlapFades int // in so many turns
+}
+
+// observeOverlap takes in whether another request ran beside one that has ended.
+func (h *habits) observeOverlap(overlapped bool) {
+	if h.overlapFades = max(h.overlapFades-1, 0); overlapped {
+		h.overlapFades = overlapsKept
+	}
+	h.Concurrent = h.overlapFades > 0
+}
 
 // observe takes in a turn that was answered, and the one before it in its conversation, if any.
 func (h *habits) observe(turn, previous *core.Turn, began time.Time) {
@@ -71,6 +85,10 @@ func (r *Registry) learn(claim *Claim, report Report, began, now time.Time) {
 	if len(turn.Prefix) > 0 {
 		r.habits.observe(turn, claim.previous, began)
 	}
+	halfway := began.Add(l.took / 2) // a client's next request may come just before this one is closed
+	r.habits.observeOverlap(slices.ContainsFunc(r.visible, func(p *core.Provider) bool {
+		return slices.ContainsFunc(p.Running, func(other *core.Turn) bool { return other != turn && other.Started.Before(halfway) })
+	}))
 	m.countsCached = m.countsCached || report.Result.Usage != nil && report.Result.Usage.CachedTokens > 0
 	l.learnLoad()
 	l.learnPrompt(m.countsCached)
@@ -94,12 +112,12 @@ func (l *lesson) learnLoad() {
 	} else if l.queued > 0 { // a server may count its wait for room as loading
 		load = min(load, l.FirstToken-l.queued-l.Result.Prompt)
 	}
-	switch {
-	case load <= 0:
-	case turn.Loads && load > own.Load/10:
-		l.take(&own.Load, &l.typical.Load, load, 2*usualWeight)
-	case !turn.Loads && own.Load > 0 && load > own.Load/2 && l.queued == 0:
+	// A loaded model reports a little loading too, which is part of its lag.
+	if !turn.Loads && l.queued == 0 && own.Lag > 0 && load > max(l.expected.Load/2, 4*own.Lag) {
 		turn.Loads, turn.Match = true, core.Overlap{}
+	}
+	if turn.Loads && load > own.Load/10 {
+		l.take(&own.Load, &l.typical.Load, load, 2*usualWeight)
 	}
 }
 

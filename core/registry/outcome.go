@@ -150,11 +150,21 @@ func (m *member) faulted(lease Lease, model *core.Model, outcome core.Outcome, n
 	m.probeIfNearby()
 	if outcome == core.OutcomeUnreachable {
 		m.driver, m.probeHealth, m.probeCause = nil, core.Down, "cannot be reached"
+		m.forgetPrompts()
 		return
 	}
 	m.modelFailed[model.ID] = now
 	if model.Locality == m.state.Locality { // a cloud's trouble is not that of the daemon in front of it
 		m.failure, m.failed = outcome, now
+	}
+}
+
+// forgetPrompts follows an outage, which a cache does not outlast.
+func (m *member) forgetPrompts() {
+	for i := range m.state.Models {
+		if track := m.state.Models[i].Track; track != nil {
+			track.Kept = nil
+		}
 	}
 }
 

@@ -152,6 +152,7 @@ func (m *member) probeFailed(failure *core.Failure) {
 	m.probeHealth, m.probeCause = core.Degraded, failure.Message
 	if failure.Outcome == core.OutcomeUnreachable {
 		m.probeHealth = core.Down
+		m.forgetPrompts()
 	}
 	// A server that is merely slow or unwell stays identified, and so is still tried.
 	if m.probeHealth == core.Down || failure.Outcome == core.OutcomeBadReply || m.mayHaveBeenReplaced() {

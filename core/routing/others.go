@@ -75,7 +75,9 @@ func (f *forecaster) meet(r *resident) {
 		r.use = max(r.use, recent)
 		r.count += chance
 		r.tokens += chance * stake(turn.Prefix.Tokens(), turn.Common)
-		r.busy += chance * float64(work) / float64(work+pause)
+		if f.world.Habits.Concurrent {
+			r.busy += chance * float64(work) / float64(work+pause)
+		}
 	}
 }
 

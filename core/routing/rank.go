@@ -55,7 +55,7 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 	favourite, why := forecaster.favourite(options)
 
 	entries, standings := make([]entry, len(options)), make([]standing, 0, len(options))
-	best, least := standing(math.MaxUint64), core.Wait{EvictionMS: math.MaxInt64, LaterMS: math.MaxInt64}
+	best, least := standing(math.MaxUint64), int64(math.MaxInt64)
 	var f forecast
 	for i := range options {
 		o, e := &options[i], &entries[i]
@@ -72,7 +72,7 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 			best, p.Outlook = place, f.Outlook
 		}
 		if o.local() && !o.down() {
-			least.EvictionMS, least.LaterMS = min(least.EvictionMS, e.wait.EvictionMS), min(least.LaterMS, e.wait.LaterMS)
+			least = min(least, e.wait.EvictionMS+e.wait.LaterMS)
 		}
 	}
 
@@ -81,8 +81,7 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 	var details memo[int32, string]
 	for _, place := range standings {
 		o, e := &options[place.index()], &entries[place.index()]
-		// What every choice would cost is no part of this one.
-		e.wait.EvictionMS, e.wait.LaterMS = max(e.wait.EvictionMS-least.EvictionMS, 0), max(e.wait.LaterMS-least.LaterMS, 0)
+		waive(&e.wait, least)
 		e.totalMS = e.wait.TotalMS()
 		p.Candidates = p.Candidates[:len(p.Candidates)+1]
 		c := &p.Candidates[len(p.Candidates)-1]
@@ -92,6 +91,12 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 			c.Detail = details.get(e.ahead, func() string { return strconv.Itoa(int(e.ahead)) + " ahead" })
 		}
 	}
+}
+
+// waive takes off what any choice would cost the turns to come, which is no part of this one.
+func waive(w *core.Wait, ms int64) {
+	later := min(w.LaterMS, ms)
+	w.LaterMS, w.EvictionMS = w.LaterMS-later, max(w.EvictionMS-(ms-later), 0)
 }
 
 func (o *option) reasons(f *forecast) reasons {
