@@ -91,11 +91,12 @@ func (c *chain) addText(text Text) {
 	}
 }
 
-// step is marked if its number has at most three significant bits. All prompts then have
-// marks at the same steps, and only four more for each doubling of their length.
+// step is marked if it changes the first three bits of the count of tokens. Prompts that start
+// alike then have marks at the same steps, and only four more for each doubling of their length.
 func (c *chain) step() {
+	before := c.at.tokens
 	c.at = mark{link(c.at.hash, c.message), c.at.step + 1, uint32(c.size / bytesPerToken)}
-	if bits.Len32(c.at.step)-bits.TrailingZeros32(c.at.step) <= 3 {
+	if rest := max(bits.Len32(c.at.tokens)-3, 0); before>>rest != c.at.tokens>>rest {
 		c.mark()
 	}
 }
@@ -157,6 +158,7 @@ func (r *Request) trace(session string, seed maphash.Seed) (Prefix, Thread) {
 		dialogue = dialogue[1:]
 	}
 	c.addTools(r.Tools)
+	c.mark() // all that an agent's conversations have in common
 
 	var last, beforeLast uint64
 	var resumed mark // where the turn before ended

@@ -3,11 +3,10 @@ package core
 import (
 	"fmt"
 	"hash/maphash"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 // chatOf is a system prompt, and then the user and the assistant in turn.
@@ -22,26 +21,27 @@ func chatOf(texts ...string) *Request {
 func TestPromptsAreComparedByTheirHashes(t *testing.T) {
 	seed := maphash.MakeSeed()
 	of := func(texts ...string) Needs { return chatOf(texts...).Needs(Caller{}, seed) }
-	rapid.Check(t, func(t *rapid.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 200 {
 		var texts []string
-		for i := range 2 * rapid.IntRange(1, 60).Draw(t, "turns") {
-			texts = append(texts, fmt.Sprint(i)+strings.Repeat("x", rapid.IntRange(0, 3*stepSize).Draw(t, "length")))
+		for i := range 2 + 2*random.IntN(60) {
+			texts = append(texts, fmt.Sprint(i)+strings.Repeat("x", random.IntN(4*stepSize)>>random.IntN(12)))
 		}
 		turn, next := of(texts...), of(append(slices.Clip(texts), "answer", strings.Repeat("y", 20*stepSize))...)
 		if !next.Prefix.Extends(turn.Prefix) || turn.Prefix.Extends(next.Prefix) || next.Thread.Resumes != turn.Thread.Ending || next.Thread.Opening != turn.Thread.Opening {
 			t.Fatal("the next turn is not known for one")
 		}
 
-		changed := rapid.IntRange(0, len(texts)-1).Draw(t, "changed")
+		changed := random.IntN(len(texts))
 		common := 0
 		if changed > 0 {
 			common = of(texts[:changed]...).InputTokens
 		}
 		texts[changed] = "!" + texts[changed]
-		if shared := of(texts...).Prefix.Shared(turn.Prefix); shared > common || shared < common/2 {
+		if shared := of(texts...).Prefix.Shared(turn.Prefix); shared > common || shared < common*3/4 {
 			t.Fatalf("%d tokens are thought shared, and %d are", shared, common)
 		}
-	})
+	}
 }
 
 func TestALongMessageIsComparedInSteps(t *testing.T) {

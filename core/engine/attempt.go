@@ -46,7 +46,7 @@ func (t *trip) attempt(ctx context.Context, choice core.Selection, atLeast int) 
 	if err == nil {
 		target.Via, target.Task, target.Stream = t.caller.Via, t.request.Task, t.request.Stream
 		if choice.Locality != core.Local {
-			target.Permit = func() error { return t.permit(choice, lease) }
+			target.Permit = t.permit(choice, new(lease))
 		}
 		asked := t.request
 		if taken.ceiling > 0 {
@@ -88,16 +88,18 @@ func (t *trip) admit(world routing.World, choice core.Selection, provider *core.
 
 // permit has the last word on a remote attempt, since connecting can take
 // seconds. It runs on the transport's goroutine, and changes nothing.
-func (t *trip) permit(choice core.Selection, lease registry.Lease) error {
-	err := refuseLate(choice, core.RemoteNotAllowed, "a reload changed its provider", 0)
-	t.registry.View(t.needs, func(view registry.View) {
-		world := t.world(t.Policy(), view)
-		world.Spend = core.Spend{} // its share is reserved already
-		if at := slices.IndexFunc(view.Providers, func(p *core.Provider) bool { return p.Name == choice.Provider }); at >= 0 && !lease.Retired() {
-			err = t.admit(world, choice, view.Providers[at], &lease.Target.Model)
-		}
-	})
-	return err
+func (t *trip) permit(choice core.Selection, lease *registry.Lease) func() error {
+	return func() error {
+		err := refuseLate(choice, core.RemoteNotAllowed, "a reload changed its provider", 0)
+		t.registry.View(t.needs, func(view registry.View) {
+			world := t.world(t.Policy(), view)
+			world.Spend = core.Spend{} // its share is reserved already
+			if at := slices.IndexFunc(view.Providers, func(p *core.Provider) bool { return p.Name == choice.Provider }); at >= 0 && !lease.Retired() {
+				err = t.admit(world, choice, view.Providers[at], &lease.Target.Model)
+			}
+		})
+		return err
+	}
 }
 
 // A lateRefusal turns down a candidate that the plan had found eligible.

@@ -118,11 +118,11 @@ func (t *trip) route(ctx context.Context) error {
 // plan claims the first candidate in the same step that chooses it, so that the next request finds it taken.
 func (t *trip) plan() (plan routing.Plan) {
 	began := time.Now()
-	t.registry.Choose(&t.claim, t.needs, func(view registry.View) (*core.Selection, core.Outlook) {
-		if plan = routing.Route(t.needs, t.world(t.Policy(), view)); t.reply == nil {
-			return nil, plan.Outlook
+	t.registry.Choose(&t.claim, t.needs, func(view registry.View) (core.Selection, core.Outlook) {
+		if plan = routing.Route(t.needs, t.world(t.Policy(), view)); t.reply == nil || plan.Refusal != nil {
+			return core.Selection{}, core.Outlook{}
 		}
-		return plan.First(), plan.Outlook
+		return *plan.First(), plan.Outlook
 	})
 	t.decision.Policy, t.decision.Candidates = plan.Policy, plan.Candidates
 	t.decision.Timing.ExpectedMS, t.prefixChanged = plan.Outlook.FirstToken.Round(time.Millisecond).Milliseconds(), plan.PrefixChanged
@@ -133,10 +133,10 @@ func (t *trip) plan() (plan routing.Plan) {
 // awaitTurn moves the claim to the candidate if it is not there yet, and waits while the claim is held.
 func (t *trip) awaitTurn(ctx context.Context, choice core.Selection) {
 	if !t.claim.On(choice) {
-		t.registry.Choose(&t.claim, t.needs, func(view registry.View) (*core.Selection, core.Outlook) {
+		t.registry.Choose(&t.claim, t.needs, func(view registry.View) (core.Selection, core.Outlook) {
 			outlook := routing.Foresee(t.needs, t.world(t.Policy(), view), choice)
 			t.decision.Timing.ExpectedMS = (view.Now.Sub(t.arrived) + outlook.FirstToken).Milliseconds()
-			return &choice, outlook
+			return choice, outlook
 		})
 	}
 	if t.claim.Held() {

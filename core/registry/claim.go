@@ -6,7 +6,11 @@ import (
 	"time"
 
 	"signalbox/core"
+	"signalbox/core/notify"
 )
+
+// stagger keeps turns that are let go together in their order. They have a load to wait for anyway.
+const stagger = 5 * time.Millisecond
 
 // A Claim is a request's place in a provider's queue, from the moment that it
 // is chosen until its attempt ends. The zero Claim holds nothing.
@@ -35,12 +39,14 @@ func (r *Registry) Await(ctx context.Context, claim *Claim, limit time.Duration)
 	case <-time.After(min(limit, 4*claim.turn.FirstToken)):
 	}
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	letGo(claim.turn)
+	ahead := claim.turn.Ahead
+	r.mu.Unlock()
+	notify.Sleep(ctx, time.Duration(ahead)*stagger)
 }
 
-// Choose gives up the claim, calls choose while nothing can change, and claims the model that it returns, if any.
-func (r *Registry) Choose(claim *Claim, needs *core.Needs, choose func(View) (*core.Selection, core.Outlook)) {
+// Choose gives up the claim, calls choose while nothing can change, and claims the model that it returns, if that exists.
+func (r *Registry) Choose(claim *Claim, needs *core.Needs, choose func(View) (core.Selection, core.Outlook)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if claim.turn != nil {
@@ -48,10 +54,7 @@ func (r *Registry) Choose(claim *Claim, needs *core.Needs, choose func(View) (*c
 	}
 	view := r.view(needs)
 	choice, outlook := choose(view)
-	if choice == nil {
-		return
-	}
-	m, model := r.locate(*choice)
+	m, model := r.locate(choice)
 	if model == nil {
 		return
 	}

@@ -1,7 +1,7 @@
 package routing
 
 import (
-	"slices"
+	"math/bits"
 
 	"signalbox/core"
 )
@@ -34,7 +34,7 @@ func (r reasons) when(holds bool) reasons {
 }
 
 func (r reasons) list() []core.Reason {
-	list := make([]core.Reason, 0, 4)
+	list := make([]core.Reason, 0, bits.OnesCount16(uint16(r)))
 	for bit, reason := range [...]core.Reason{
 		core.RequestedByName, core.Pinned, core.AliasOrder, core.RemoteFallback, core.SameConversation, core.ModelWarm, core.ModelCold,
 		core.PrefixCached, core.EvictsModel, core.ProviderDown, core.ProviderDegraded, core.Queued, core.LastUsed, core.LastInstalled,
@@ -43,5 +43,5 @@ func (r reasons) list() []core.Reason {
 			list = append(list, reason)
 		}
 	}
-	return slices.Clip(list)
+	return list
 }

@@ -1,0 +1,84 @@
+package registry
+
+import (
+	"context"
+	"hash/maphash"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"signalbox/core"
+	"signalbox/core/routing"
+)
+
+// A server loads in 3 s, lags by 40 ms, reads a thousand tokens in 200 ms, answers in 2 s and keeps two prompts.
+type server struct {
+	times, counts bool // what its replies report
+	kept          []core.Prefix
+}
+
+func (s *server) answer(needs *core.Needs) Report {
+	var load time.Duration
+	if s.kept == nil {
+		load = 3 * time.Second
+	}
+	cached, rest := 0, []core.Prefix{}
+	for _, kept := range s.kept {
+		if cached = max(cached, needs.Prefix.Shared(kept)); !needs.Prefix.Extends(kept) {
+			rest = append(rest, kept)
+		}
+	}
+	s.kept = append(rest[max(len(rest)-1, 0):], needs.Prefix)
+
+	reading := time.Duration(needs.InputTokens-cached) * 200 * time.Microsecond
+	report := Report{Outcome: core.OutcomeOK, Streamed: true, FirstToken: 40*time.Millisecond + load + reading}
+	if s.times {
+		report.Result = core.Result{Load: load, Prompt: reading, Answer: 2 * time.Second}
+	}
+	if s.counts { // its tokens are not the size of ours
+		report.Result.Usage = &core.Usage{InputTokens: 2 * needs.InputTokens, CachedTokens: 2 * cached}
+	}
+	time.Sleep(report.FirstToken + 2*time.Second)
+	return report
+}
+
+func TestCostsAreLearnedFromWhateverRepliesReport(t *testing.T) {
+	for name, s := range map[string]*server{"times and counts": {times: true, counts: true}, "times": {times: true}, "counts": {counts: true}, "nothing": {}} {
+		synctest.Test(t, func(t *testing.T) {
+			r, seed := run(t, Spec{Name: "p", Backend: new(loadingBackend), Loopback: true}), maphash.MakeSeed()
+			var histories [3][]core.Message
+			var missed time.Duration
+			for _, who := range []int{0, 0, 0, 1, 0, 1, 0, 1, 2, 0, 1, 2, 2, 1, 2, 1, 0, 1, 0, 2} {
+				histories[who] = append(histories[who], core.Message{Role: core.RoleUser, Parts: []core.Part{{Data: core.Text(strings.Repeat("abc"[who:who+1], 8000))}}})
+				needs := (&core.Request{Model: "m", Messages: histories[who]}).Needs(core.Caller{}, seed)
+				histories[who] = append(histories[who], core.Message{Role: core.RoleAssistant})
+
+				var claim Claim
+				var plan routing.Plan
+				r.Choose(&claim, &needs, func(view View) (core.Selection, core.Outlook) {
+					plan = routing.Route(&needs, routing.World{Providers: view.Providers, Habits: view.Habits, Now: view.Now, Previous: view.Previous})
+					return *plan.First(), plan.Outlook
+				})
+				lease, _ := r.Acquire(*plan.First(), func(View, *core.Provider, *core.Model) (int, error) { return 0, nil })
+				report := s.answer(&needs)
+				r.Release(lease, &claim, report)
+				missed = (plan.Outlook.FirstToken - report.FirstToken).Abs() * 100 / report.FirstToken
+			}
+			r.View(new(core.Needs), func(view View) {
+				track := view.Providers[0].Models[0].Track
+				if missed > 10 || track.KeepsAtLeast != 2 || track.KeepsAtMost != 2 || track.Costs.Answer != 2*time.Second || (track.Costs.Load-3*time.Second).Abs() > time.Second {
+					t.Errorf("%s: the last wait was missed by %d%%, with %+v", name, missed, *track)
+				}
+			})
+		})
+	}
+}
+
+// A loadingBackend has its model loaded from the second probe on.
+type loadingBackend struct{ countingBackend }
+
+func (b *loadingBackend) Probe(context.Context) (core.Inventory, error) {
+	model := core.Model{ID: "m", Capabilities: core.AllCapabilities, Loaded: b.probes.Add(1) > 1}
+	return core.Inventory{Driver: silentDriver{}, RunsModels: true, Slots: 1, Models: []core.Model{model}}, nil
+}
