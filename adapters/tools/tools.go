@@ -44,7 +44,10 @@ type Setup struct {
 
 // A Tool is a program that needs more than the usual variables. The zero Tool is any other.
 type Tool struct {
-	Name  string // of its command
+	Name string // of its command
+	// LeastWindow is the context, in tokens, below which its own prompt and the room that it keeps free leave little for the work.
+	LeastWindow int
+
 	npm   string // its package
 	setup func(Target, Getenv) (Setup, error)
 }
@@ -54,7 +57,11 @@ type Getenv func(name string) string
 
 // Known lists the coding agents.
 func Known() []Tool {
-	return []Tool{{"codex", "@openai/codex", codex}, {"claude", "@anthropic-ai/claude-code", claude}, {"opencode", "opencode-ai", openCode}}
+	return []Tool{
+		{"codex", 32768, "@openai/codex", codex},
+		{"claude", 49152, "@anthropic-ai/claude-code", claude}, // at 32768 it has no room left before the first turn
+		{"opencode", 32768, "opencode-ai", openCode},
+	}
 }
 
 // Named finds a tool by its command's name.

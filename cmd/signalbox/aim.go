@@ -22,8 +22,6 @@ const (
 	noKey = "signalbox"
 	// An answer may take a quarter of the window, up to what the agents ask of any model.
 	outputShare, mostOutput = 4, 32000
-	// crampedWindow is where an agent's own prompt, and the room that it keeps free, leave little for the work.
-	crampedWindow = 32768
 )
 
 // An aim holds the flags of run and env, and works out from them what a tool is pointed at.
@@ -70,8 +68,9 @@ func (a *aim) setup(cmd *cobra.Command, tool tools.Tool) (tools.Setup, error) {
 	case !tool.IsAgent():
 	case target.Context == 0:
 		tell(news, "the context window of %s is unknown, so %s will guess; give it with --context", target.Model, tool.Name)
-	case target.Context < crampedWindow:
-		tell(news, "%s has a window of only %d tokens, of which %s needs over 8000 for its own prompt", target.Model, target.Context, tool.Name)
+	case target.Context < tool.LeastWindow:
+		tell(news, "%s has a window of only %d tokens, and %s needs about %d to do much; choose a larger model, or raise its provider's max_context",
+			target.Model, target.Context, tool.Name, tool.LeastWindow)
 	}
 	setup, err := tool.Setup(target, os.Getenv)
 	if err != nil {

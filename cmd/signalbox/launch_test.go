@@ -73,7 +73,8 @@ func TestRunPointsEachToolAtTheProxy(t *testing.T) {
 
 	claude := d.run(0, "run --model p/m -- claude", theirs[1:]...)
 	contains(t, claude, "\nCLAUDE_CODE_MAX_CONTEXT_TOKENS=32768\n", "\nCLAUDE_CODE_MAX_OUTPUT_TOKENS=8192\n", "\nCLAUDE_CODE_SUBAGENT_MODEL=p/m\n")
-	lacks(t, claude, "sk-real", "BEDROCK", "OLLAMA_HOST", "signalbox:")
+	lacks(t, claude, "sk-real", "BEDROCK", "OLLAMA_HOST")
+	contains(t, claude, "a window of only 32768 tokens, and claude needs about 49152")
 
 	for line, before := range map[string]string{
 		"run -- codex exec hi":                      "\n",
@@ -92,7 +93,7 @@ func TestRunPointsEachToolAtTheProxy(t *testing.T) {
 	same(t, "the model", config.Get("provider.signalbox.models.auto").Raw, `{"limit":{"context":40000,"output":900},"modalities":{"input":["text","image"],"output":["text"]}}`)
 
 	contains(t, d.run(0, "run env A=1 codex"), "its prompts will NOT come to Signalbox")
-	contains(t, d.run(0, "run --context 8192 claude"), "a window of only 8192 tokens")
+	lacks(t, d.run(0, "run --context 65536 claude"), "signalbox: ")
 }
 
 func TestRunAndEnvSayWhatIsWrong(t *testing.T) {
