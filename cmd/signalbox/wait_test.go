@@ -152,11 +152,11 @@ func TestRequestsThatNeedTheSameSwapShareIt(t *testing.T) {
 	close(answer)
 	all.Wait()
 
-	var order string
+	var order []byte
 	for _, prompt := range server.Prompts() {
-		order += prompt.Get("model").String()[:1]
+		order = append(order, prompt.Get("model").String()[0])
 	}
-	same(t, "the order of models", order, "abbaa")
+	same(t, "the order of models", string(order), "abbaa")
 }
 
 func TestExplainSetsTheWaitAgainstWhatWasExpected(t *testing.T) {

@@ -53,13 +53,18 @@ func (r race) run(out io.Writer) (missed error) {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(out, contestHeader)
+	if _, err := fmt.Fprintln(out, contestHeader); err != nil {
+		return err
+	}
 	for _, s := range chosen {
 		c, err := r.contest(s)
+		if err == nil {
+			_, err = fmt.Fprintln(out, c)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		if fmt.Fprintln(out, c); !c.met() && r.gateway == "" {
+		if !c.met() && r.gateway == "" {
 			missed = errors.Join(missed, fmt.Errorf("%s misses its target", s.name))
 		}
 	}

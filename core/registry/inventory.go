@@ -13,6 +13,8 @@ const (
 	defaultMaxContext = 65536
 	// windowMemory is how long an unloaded model keeps the window that it last had.
 	windowMemory = 5 * time.Minute
+	// lagMemory is how long an unused model is held to its lag, which may have been another client's doing.
+	lagMemory = 10 * time.Minute
 )
 
 // adopt takes in the answer to a probe that began at the given time.
@@ -86,6 +88,9 @@ func carryOver(model, before *core.Model, probeBegan time.Time) {
 	inUse := before.InFlight > 0 || before.LastUsed.After(probeBegan) // the probe may predate a load
 	if model.Track != nil && model.Locality == core.Local && !model.Loaded && !inUse {
 		model.Track.Kept = nil
+	}
+	if model.Track != nil && !inUse && probeBegan.Sub(before.LastUsed) > lagMemory {
+		model.Track.Costs.Lag = 0
 	}
 	if model.BaseWindow == 0 {
 		return

@@ -13,6 +13,8 @@ const (
 	usualWeight = 0.25
 	// fullPrompt is about where a longer prompt says no more of a model's speed.
 	fullPrompt = 4096
+	// longest caps a time that a provider reports.
+	longest = time.Hour
 	// openingsKept is about how many conversations the share of abandoned ones is taken over.
 	openingsKept = 16
 	// overlapsKept is how many turns must run alone to show that requests no longer overlap.
@@ -74,6 +76,7 @@ type lesson struct {
 
 // learn improves the model's costs, and the idea of its cache, by what its reply reports and by the clock.
 func (r *Registry) learn(claim *Claim, report Report, began, now time.Time) {
+	report.Result.Load, report.Result.Prompt = min(report.Result.Load, longest), min(report.Result.Prompt, longest)
 	m, turn, track := claim.member, claim.turn, claim.turn.Track
 	l := lesson{
 		Report: report, turn: turn, expected: r.habits.Fill(track.Costs, track.Bulk), typical: &r.habits.Typical,

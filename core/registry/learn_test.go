@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"hash/maphash"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -29,7 +30,7 @@ func (s *server) answer(needs *core.Needs) Report {
 			rest = append(rest, kept)
 		}
 	}
-	s.kept = append(rest[max(len(rest)-1, 0):], needs.Prefix)
+	s.kept = append(slices.Clone(rest[max(len(rest)-1, 0):]), needs.Prefix)
 
 	reading := time.Duration(needs.InputTokens-cached) * 200 * time.Microsecond
 	report := Report{Outcome: core.OutcomeOK, Streamed: true, FirstToken: 40*time.Millisecond + load + reading}

@@ -22,7 +22,7 @@ const (
 
 // then appends a key of so many bits, which counts only among equals.
 func (s standing) then(key int64, bits int) standing {
-	return s<<bits | standing(min(key, 1<<bits-1))
+	return s<<bits | standing(min(uint64(key), 1<<bits-1))
 }
 
 func (s standing) index() int { return int(s & (1<<indexBits - 1)) }
@@ -52,22 +52,23 @@ type entry struct {
 func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissing bool) {
 	anyOther := anyMissing || slices.ContainsFunc(options, func(o option) bool { return o.local() })
 	forecaster := forecaster{needs: needs, world: world}
-	favourite, why := forecaster.favourite(options)
+	favourites, why := forecaster.favourites(options)
 
 	entries, standings := make([]entry, len(options)), make([]standing, 0, len(options))
 	best, least := standing(math.MaxUint64), int64(math.MaxInt64)
 	var f forecast
+	var common int // on any machine
 	for i := range options {
 		o, e := &options[i], &entries[i]
 		if !o.eligible() {
 			continue
 		}
 		forecaster.forecast(&f, &e.wait, o.provider, o.model)
-		favoured := why.when(o.origin == 0 && o.model.ID == favourite)
-		e.ahead = int32(f.Ahead)
-		e.reasons = o.reasons(&f) | favoured | remoteFallback.when(!o.local() && (anyOther || o.origin == 0))
+		favoured := o.origin == 0 && slices.Contains(favourites, o.model.ID)
+		e.ahead, common = int32(f.Ahead), max(common, f.Common)
+		e.reasons = o.reasons(&f) | why.when(favoured) | remoteFallback.when(!o.local() && (anyOther || o.origin == 0))
 
-		place := o.class().then(int64(flag(favoured == 0)), 1).then(e.wait.TotalMS(), waitBits).then(int64(i), indexBits)
+		place := o.class().then(int64(flag(!favoured)), 1).then(e.wait.TotalMS(), waitBits).then(int64(i), indexBits)
 		if standings = append(standings, place); place < best {
 			best, p.Outlook = place, f.Outlook
 		}
@@ -76,6 +77,7 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 		}
 	}
 
+	p.Outlook.Common = common
 	slices.Sort(standings)
 	var lists memo[reasons, []core.Reason]
 	var details memo[int32, string]
@@ -105,27 +107,36 @@ func (o *option) reasons(f *forecast) reasons {
 		providerDown.when(o.down()) | providerDegraded.when(o.degraded()) | queued.when(f.Ahead > 0)
 }
 
-// favourite is the model that auto prefers on whichever provider: the
-// conversation's or, if nothing is loaded, the one last used or installed.
-func (f *forecaster) favourite(options []option) (model string, why reasons) {
+// favourites are the models that auto prefers, on whichever provider: the conversation's; else those that are
+// loaded and free, or the smallest model would win every long prompt; with nothing loaded, the one last used or installed.
+func (f *forecaster) favourites(options []option) (models []string, why reasons) {
+	var conversation string
+	if f.world.Previous != nil && f.continues() {
+		conversation = f.world.Previous.Track.Model
+	}
 	var latest *option
 	anyLoaded := false
 	for i := range options {
 		switch o := &options[i]; {
 		case !o.eligible():
-		case o.origin == 0 && f.world.Previous != nil && o.model.ID == f.world.Previous.Track.Model && f.continues():
-			return o.model.ID, sameConversation
-		case !o.local() || anyLoaded:
+		case o.origin == 0 && o.model.ID == conversation:
+			return []string{conversation}, sameConversation
+		case !o.local():
 		case !o.down() && o.provider.Running.Leaves(o.model):
-			anyLoaded = true
-		case o.origin == 0 && (latest == nil || o.newerThan(latest)):
+			if anyLoaded = true; o.origin == 0 && o.model.InFlight < o.provider.AtOnce() && !slices.Contains(models, o.model.ID) {
+				models = append(models, o.model.ID)
+			}
+		case !anyLoaded && o.origin == 0 && (latest == nil || o.newerThan(latest)):
 			latest = o
 		}
 	}
 	if anyLoaded || latest == nil {
-		return "", 0
+		return models, 0
 	}
-	return latest.model.ID, cmp.Or(lastUsed.when(!latest.model.LastUsed.IsZero()), lastInstalled.when(!latest.model.Installed.IsZero()))
+	if why = cmp.Or(lastUsed.when(!latest.model.LastUsed.IsZero()), lastInstalled.when(!latest.model.Installed.IsZero())); why == 0 {
+		return nil, 0
+	}
+	return []string{latest.model.ID}, why
 }
 
 func (o *option) newerThan(other *option) bool {

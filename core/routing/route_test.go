@@ -58,6 +58,8 @@ func TestRank(t *testing.T) {
 		{"ties by config order", "warm", worldOf(local("b", warm), local("a", warm)), "b/warm[requested_by_name model_warm] a/warm[requested_by_name model_warm]"},
 		{"a queue", "warm", worldOf(busy(local("busy", warm), 2), local("idle", warm)),
 			"idle/warm[requested_by_name model_warm] busy/warm[requested_by_name model_warm queued]"},
+		{"a loaded model before one that is quicker for being small", "auto", worldOf(local("a", core.Model{ID: "tiny", Size: 1}, core.Model{ID: "big", Loaded: true, Size: 1 << 37})),
+			"a/big[model_warm] a/tiny[model_cold]"},
 		{"nothing loaded: last used", "auto", worldOf(local("a", core.Model{ID: "new", Installed: day(9)}, core.Model{ID: "used", LastUsed: day(1), Size: 1 << 36})),
 			"a/used[model_cold last_used] a/new[model_cold]"},
 		{"nothing used: last installed", "auto", worldOf(local("a", core.Model{ID: "old", Installed: day(1)}, core.Model{ID: "new", Installed: day(2)})),
@@ -67,7 +69,7 @@ func TestRank(t *testing.T) {
 			"a/cold[model_cold provider_degraded] a/warm[model_warm provider_degraded]"},
 	} {
 		var got []string
-		for _, candidate := range Route(&core.Needs{Model: c.asked}, c.world).Candidates {
+		for _, candidate := range Route(&core.Needs{Model: c.asked, InputTokens: 1000}, c.world).Candidates {
 			got = append(got, fmt.Sprint(candidate.Selection, candidate.Reasons))
 		}
 		if got := strings.ReplaceAll(strings.Join(got, " "), " [", "["); got != c.want {

@@ -166,5 +166,5 @@ func (f *forecaster) queue(to *forecast, before core.Queue, track *core.Track, s
 		return f.backlog.reading
 	}
 	to.Ahead = ahead.turns - slots + 1
-	return max(ahead.work*time.Duration(to.Ahead)/time.Duration(ahead.turns*slots), f.backlog.reading)
+	return max(scale(ahead.work, float64(to.Ahead)/float64(ahead.turns*slots)), f.backlog.reading)
 }
