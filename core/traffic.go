@@ -88,7 +88,9 @@ type Track struct {
 	Kept  []*Turn // the prompts that it has read since it was loaded, oldest first
 	// Its cache holds so many prompts, by the hits and misses so far.
 	KeepsAtLeast, KeepsAtMost int
-	Held                      int // how many of its running turns have a Hold
+	// CountsCached means that its replies have been seen to count cached tokens, so that none means a miss.
+	CountsCached bool
+	Held         int // how many of its running turns have a Hold
 }
 
 // NewTrack expects a prompt to be kept for each of the provider's slots, and perhaps more.
@@ -163,8 +165,9 @@ const (
 // An Outlook is what routing expects a turn to meet. Its outcome is judged against this.
 type Outlook struct {
 	FirstToken time.Duration
-	Ahead      int  // turns that must end before it starts
-	BehindAll  bool // those of other models count too, since models are being swapped
+	Queue      time.Duration // part of FirstToken
+	Ahead      int           // turns that must end before it starts
+	BehindAll  bool          // those of other models count too, since models are being swapped
 	Loads      bool
 	Evicts     []string // the models that its load pushes out
 	Unread     int      // tokens

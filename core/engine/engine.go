@@ -128,10 +128,8 @@ func (e *Engine) State() core.State {
 }
 
 // Plan says where a request with these needs would go now.
-func (e *Engine) Plan(needs *core.Needs) routing.Plan { return e.planUnder(e.Policy(), needs) }
-
-func (e *Engine) planUnder(policy core.PolicyState, needs *core.Needs) (plan routing.Plan) {
-	e.registry.View(needs, func(view registry.View) { plan = routing.Route(needs, e.world(policy, view)) })
+func (e *Engine) Plan(needs *core.Needs) (plan routing.Plan) {
+	e.registry.View(needs, func(view registry.View) { plan = routing.Route(needs, e.world(e.Policy(), view)) })
 	return plan
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"signalbox/core"
+	"signalbox/core/registry"
+	"signalbox/core/routing"
 )
 
 // previewed is how many recent requests a preview replays.
@@ -84,8 +86,11 @@ func (e *Engine) Preview(policy core.Policy) core.Preview {
 		if decision.Needs == nil {
 			continue
 		}
-		plan := e.planUnder(other, decision.Needs)
-		from, to := e.planUnder(current, decision.Needs).First(), plan.First()
+		var before, plan routing.Plan
+		e.registry.View(decision.Needs, func(view registry.View) { // at one moment, or the waits alone could differ
+			before, plan = routing.Route(decision.Needs, e.world(current, view)), routing.Route(decision.Needs, e.world(other, view))
+		})
+		from, to := before.First(), plan.First()
 		if to != nil && to.Locality == core.Remote {
 			preview.Remote++
 		} else if slices.ContainsFunc(plan.Candidates, func(c core.Candidate) bool { return c.Eligible && c.Locality == core.Remote }) {

@@ -120,7 +120,8 @@ func (m *member) served(model *core.Model, turn *core.Turn, now time.Time) {
 				other.Loaded = false
 			}
 		}
-		model.Loaded, model.LastUsed, track.Kept = true, now, nil
+		model.Loaded, model.LastUsed = true, now
+		track.Kept = slices.DeleteFunc(track.Kept, func(kept *core.Turn) bool { return !kept.Ended.After(turn.Started) })
 		m.probeIfNearby() // to learn its window, and what it has really evicted
 	}
 	turn.Ended, turn.Evicts = now, nil

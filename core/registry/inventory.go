@@ -13,8 +13,9 @@ const (
 	defaultMaxContext = 65536
 	// windowMemory is how long an unloaded model keeps the window that it last had.
 	windowMemory = 5 * time.Minute
-	// lagMemory is how long an unused model is held to its lag, which may have been another client's doing.
-	lagMemory = 10 * time.Minute
+	// trackMemory is how long an unused model is held to its lag, which may have been
+	// another client's doing, and how long a remote one is trusted to keep a prompt.
+	trackMemory = 10 * time.Minute
 )
 
 // adopt takes in the answer to a probe that began at the given time.
@@ -86,11 +87,14 @@ func sameID(listed, configured string) bool {
 func carryOver(model, before *core.Model, probeBegan time.Time) {
 	model.InFlight, model.LastUsed, model.Track = before.InFlight, before.LastUsed, before.Track
 	inUse := before.InFlight > 0 || before.LastUsed.After(probeBegan) // the probe may predate a load
-	if model.Track != nil && model.Locality == core.Local && !model.Loaded && !inUse {
-		model.Track.Kept = nil
-	}
-	if model.Track != nil && !inUse && probeBegan.Sub(before.LastUsed) > lagMemory {
-		model.Track.Costs.Lag = 0
+	if track := model.Track; track != nil && !inUse {
+		stale := probeBegan.Sub(before.LastUsed) > trackMemory
+		if stale {
+			track.Costs.Lag = 0
+		}
+		if local := model.Locality == core.Local; local && !model.Loaded || !local && stale {
+			track.Kept = nil
+		}
 	}
 	if model.BaseWindow == 0 {
 		return

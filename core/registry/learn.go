@@ -77,7 +77,7 @@ type lesson struct {
 // learn improves the model's costs, and the idea of its cache, by what its reply reports and by the clock.
 func (r *Registry) learn(claim *Claim, report Report, began, now time.Time) {
 	report.Result.Load, report.Result.Prompt = min(report.Result.Load, longest), min(report.Result.Prompt, longest)
-	m, turn, track := claim.member, claim.turn, claim.turn.Track
+	turn, track := claim.turn, claim.turn.Track
 	l := lesson{
 		Report: report, turn: turn, expected: r.habits.Fill(track.Costs, track.Bulk), typical: &r.habits.Typical,
 		queued: max(turn.Started.Sub(began), 0), took: now.Sub(began),
@@ -92,9 +92,9 @@ func (r *Registry) learn(claim *Claim, report Report, began, now time.Time) {
 	r.habits.observeOverlap(slices.ContainsFunc(r.visible, func(p *core.Provider) bool {
 		return slices.ContainsFunc(p.Running, func(other *core.Turn) bool { return other != turn && other.Started.Before(halfway) })
 	}))
-	m.countsCached = m.countsCached || report.Result.Usage != nil && report.Result.Usage.CachedTokens > 0
+	track.CountsCached = track.CountsCached || report.Result.Usage != nil && report.Result.Usage.CachedTokens > 0
 	l.learnLoad()
-	l.learnPrompt(m.countsCached)
+	l.learnPrompt()
 	l.learnAnswer()
 }
 
@@ -124,13 +124,13 @@ func (l *lesson) learnLoad() {
 	}
 }
 
-func (l *lesson) learnPrompt(countsCached bool) {
+func (l *lesson) learnPrompt() {
 	turn, own, reading := l.turn, &l.turn.Track.Costs, l.Result.Prompt
-	clean := l.timed() && !turn.Loads && l.queued == 0 && turn.Ahead == 0
+	clean := l.timed() && !turn.Loads && l.queued == 0 && turn.Queue == 0
 	if reading == 0 && clean {
 		reading = max(l.FirstToken-own.Lag, 1)
 	}
-	unread := l.unread(countsCached, reading)
+	unread := l.unread(reading)
 	switch {
 	case !clean:
 	case l.Result.Prompt > 0 && unread >= core.FewTokens:
@@ -138,7 +138,7 @@ func (l *lesson) learnPrompt(countsCached bool) {
 	case unread < core.FewTokens:
 		l.takeLag(l.FirstToken)
 	}
-	if known := countsCached || turn.Match.Depth != unknownDepth; known && reading > 0 && unread >= core.FewTokens {
+	if known := turn.Track.CountsCached || turn.Match.Depth != unknownDepth; known && reading > 0 && unread >= core.FewTokens {
 		l.take(&own.Read, &l.typical.Read, reading*1000/time.Duration(unread), float64(unread)/float64(2*unread+fullPrompt))
 	}
 }
@@ -155,7 +155,7 @@ func (l *lesson) takeLag(lag time.Duration) {
 
 // unread is how many tokens the model had to read: by its own count or, if it keeps none, by whether it took
 // more like the time of a hit or of a miss. Either shows how many prompts its cache holds.
-func (l *lesson) unread(countsCached bool, reading time.Duration) int {
+func (l *lesson) unread(reading time.Duration) int {
 	track, match, usage := l.turn.Track, l.turn.Match, l.Result.Usage
 	tokens := cmp.Or(l.turn.Prefix.Tokens(), l.turn.Unread)
 	onHit, onMiss := tokens-match.Tokens, tokens-match.Otherwise
@@ -163,7 +163,7 @@ func (l *lesson) unread(countsCached bool, reading time.Duration) int {
 
 	unread := l.turn.Unread
 	switch {
-	case countsCached && usage != nil && usage.InputTokens > 0:
+	case track.CountsCached && usage != nil && usage.InputTokens > 0:
 		unread = tokens - int(int64(tokens)*int64(min(usage.CachedTokens, usage.InputTokens))/int64(usage.InputTokens))
 	case match.Depth == 0:
 		return onHit

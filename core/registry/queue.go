@@ -75,6 +75,7 @@ func (m *member) overtook(turn *core.Turn) {
 		running[slices.Index(running, turn)], running[first] = other, turn
 		turn.Ahead, other.Ahead, turn.Started, other.Started = other.Ahead, turn.Ahead, other.Started, turn.Started
 		turn.Loads, other.Loads, turn.Evicts, other.Evicts = other.Loads, turn.Loads, other.Evicts, turn.Evicts
+		turn.Queue, other.Queue = other.Queue, turn.Queue
 		turn.Match.Depth, other.Match.Depth = unknownDepth, unknownDepth
 	}
 }

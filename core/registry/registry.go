@@ -60,8 +60,6 @@ type member struct {
 	found  bool
 	loaded []core.Model // as the last probe found them
 	rivals map[rivalry]bool
-	// countsCached means that its replies have been seen to count cached tokens, so that none means a miss.
-	countsCached bool
 
 	probed      time.Time     // when the last finished probe began
 	nextProbe   chan struct{} // closed when a probe finishes

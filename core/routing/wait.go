@@ -56,16 +56,16 @@ func (f *forecaster) forecast(to *forecast, wait *core.Wait, provider *core.Prov
 	to.Unread = f.needs.InputTokens - to.wait.CachedTokens
 	prompt := to.costs.Lag + to.costs.Reading(to.Unread)
 
-	var queue, load time.Duration
+	var load time.Duration
 	if local { // a remote model's queue cannot be seen, and its other users are not ours
 		f.charge(to, provider, model)
-		queue = f.queue(to, before, model.Track, provider.AtOnce())
+		to.Queue = f.queue(to, before, model.Track, provider.AtOnce())
 	}
 	if to.Loads {
 		load = to.costs.Load
 	}
-	to.wait.QueueMS, to.wait.LoadMS, to.wait.PromptMS = milliseconds(queue), milliseconds(load), milliseconds(prompt)
-	to.FirstToken = queue + load + prompt
+	to.wait.QueueMS, to.wait.LoadMS, to.wait.PromptMS = milliseconds(to.Queue), milliseconds(load), milliseconds(prompt)
+	to.FirstToken = to.Queue + load + prompt
 }
 
 // prompts yields the turns whose prompts the model may hold once the running ones have had theirs, newest first.
