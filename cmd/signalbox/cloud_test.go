@@ -53,9 +53,19 @@ func TestRealOllamaNeverForwardsUnderLocalOnly(t *testing.T) {
 			r.chat("caller", says(canary), `"tools":[{"type":"web_search"}]`).fails(400, "unsupported_field")
 			r.chat("caller", says(canary), `"web_search_options":{}`).fails(400, "unsupported_field")
 			r.chat("caller", says(canary), `"tools":[{"type":"function","function":{"name":"web_search"}}]`).is(200)
-			for _, path := range []string{"/api/experimental/web_search", "/api/experimental/web_fetch", "/api/codex/v1/responses", "/api/create", "/v1/../api/experimental/web_search"} {
+			for _, path := range []string{"/api/experimental/web_search", "/api/experimental/web_fetch", "/api/codex/v1/responses", "/v1/../api/experimental/web_search"} {
 				r.do(http.MethodPost, path, `{"query":"`+canary+`"}`).is(404)
 			}
+			r.do(http.MethodPost, "/api/create", `{"model":"x","from":"big:cloud","system":"`+canary+`"}`).is(400)
+
+			// Every other route, with each dialect's way to ask for a search.
+			for _, route := range everyPromptRoute(canary) {
+				for _, name := range []string{"big:cloud", "BIG:CLOUD", "stub", "innocent:7b", "mine:q4-cloud"} {
+					contains(t, r.do(http.MethodPost, route.path, route.body(name)).is(403).body, "remote_blocked_by_policy")
+				}
+			}
+			r.do(http.MethodPost, "/v1/responses", `{"model":"caller","input":"`+canary+`","tools":[{"type":"web_search"}]}`).is(200)
+			r.do(http.MethodPost, "/v1/messages", `{"model":"caller",`+says(canary)+`,"tools":[{"type":"web_search_20250305","name":"web_search"}]}`).is(200)
 
 			// A warm local name turns into a stub between the check and the request.
 			r.chat("swapped", says(canary)).is(200)

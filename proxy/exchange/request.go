@@ -69,12 +69,19 @@ func Via(r *http.Request) []string {
 	return nil
 }
 
-// clientName is the first product of a User-Agent, without its version.
+// clientName is the first product of a User-Agent, without its version, or the name that users know it by.
 func clientName(userAgent string) string {
 	product, _, _ := strings.Cut(userAgent, " ")
 	name, version, _ := strings.Cut(product, "/")
-	if version != "" && unicode.IsUpper(rune(version[0])) { // the official SDKs: "OpenAI/Python 2.29.0"
+	switch {
+	case version != "" && unicode.IsUpper(rune(version[0])): // the official SDKs: "OpenAI/Python 2.29.0"
 		name += "-" + version
+	case name == "claude-cli":
+		return "claude-code"
+	case strings.HasPrefix(name, "codex_"), strings.HasPrefix(name, "codex-"):
+		return "codex"
+	case name == "ai", strings.HasPrefix(name, "ai-sdk"):
+		return "ai-sdk"
 	}
 	return strings.Clone(strings.ToLower(core.Clean(name, 24)))
 }

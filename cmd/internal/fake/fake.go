@@ -5,9 +5,12 @@ package fake
 import (
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -21,12 +24,14 @@ type Server struct {
 	*httptest.Server
 
 	mu      sync.Mutex
-	routes  map[string]http.HandlerFunc // "" is the chat route, and "*" every other
+	routes  map[string]http.HandlerFunc // "" is each route that takes prompts, and "*" every other
 	prompts []Prompt
 	paths   []string
 }
 
-// A Prompt is one chat request, as it arrived.
+var promptRoutes = []string{"/api/chat", "/api/generate", "/api/embed", "/completions", "/embeddings", "/messages"}
+
+// A Prompt is one request for a model, as it arrived.
 type Prompt struct {
 	gjson.Result
 	Path   string
@@ -68,6 +73,43 @@ func Compatible(t *testing.T, owner string, models ...string) *Server {
 		Route("/v1/models", Reply(200, `{"data":`+list(`{"id":%q,"owned_by":"`+owner+`"}`, models)+`}`))
 }
 
+// Anthropic starts a server of the Messages API.
+func Anthropic(t *testing.T, models ...string) *Server {
+	t.Helper()
+	return New(t).Chat(Message("end_turn", Block(0, `{"type":"text","text":""}`, `{"type":"text_delta","text":"ok"}`)...)).
+		Route("/v1/models", Reply(200, `{"data":`+list(`{"type":"model","id":%q}`, models)+`}`))
+}
+
+// Message streams an answer of the Messages API, with the events of its blocks.
+func Message(stopReason string, blocks ...string) http.HandlerFunc {
+	return Events(slices.Concat([]string{`{"type":"message_start","message":{"usage":{"input_tokens":7,"output_tokens":1}}}`}, blocks,
+		[]string{`{"type":"message_delta","delta":{"stop_reason":"` + stopReason + `"},"usage":{"output_tokens":3}}`, `{"type":"message_stop"}`})...)
+}
+
+// Block is the events of one block of a Message.
+func Block(index int, start string, deltas ...string) []string {
+	events := []string{fmt.Sprintf(`{"type":"content_block_start","index":%d,"content_block":%s}`, index, start)}
+	for _, delta := range deltas {
+		events = append(events, fmt.Sprintf(`{"type":"content_block_delta","index":%d,"delta":%s}`, index, delta))
+	}
+	return append(events, fmt.Sprintf(`{"type":"content_block_stop","index":%d}`, index))
+}
+
+// Tap starts a server that passes all requests on to a real one.
+func Tap(t *testing.T, behind string) *Server {
+	t.Helper()
+	relay := Relay(behind)
+	return New(t).Chat(relay).Route("*", relay)
+}
+
+// Relay passes a request on to a real server, on a connection of its own.
+func Relay(behind string) http.HandlerFunc {
+	address, _ := url.Parse(behind)
+	relay := httputil.NewSingleHostReverseProxy(address)
+	relay.Transport, relay.ErrorLog = &http.Transport{DisableKeepAlives: true}, log.New(io.Discard, "", 0)
+	return relay.ServeHTTP
+}
+
 func list(format string, models []string) string {
 	entries := slices.Clone(models)
 	for i, model := range entries {
@@ -98,7 +140,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.paths = append(s.paths, r.URL.Path)
 	handler := s.routes[r.URL.Path]
-	if strings.HasSuffix(r.URL.Path, "/api/chat") || strings.HasSuffix(r.URL.Path, "/chat/completions") {
+	if slices.ContainsFunc(promptRoutes, func(route string) bool { return strings.HasSuffix(r.URL.Path, route) }) {
 		s.prompts = append(s.prompts, Prompt{gjson.ParseBytes(body), r.URL.Path, r.Header})
 		handler = s.routes[""]
 	} else if handler == nil {
@@ -108,14 +150,14 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	handler(w, r)
 }
 
-// Prompts returns the chat requests so far.
+// Prompts returns the prompts so far.
 func (s *Server) Prompts() []Prompt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.prompts)
 }
 
-// Last returns the last chat request; it is empty if there was none.
+// Last returns the last prompt; it is empty if there was none.
 func (s *Server) Last() Prompt {
 	prompts := append([]Prompt{{}}, s.Prompts()...)
 	return prompts[len(prompts)-1]

@@ -82,6 +82,8 @@ func (d *decoder) field(name string, v rawjson.Value) {
 		d.contextEdits(v)
 	case "metadata", "service_tier", "speed", "diagnostics":
 		d.Hint(name)
+	case "safeguards":
+		d.Unsupported(name, "Only Anthropic's servers can run that check; Claude Code runs its own instead")
 	case "mcp_servers", "container":
 		if !v.Empty() {
 			d.Unsupported(name, "It runs on Anthropic's servers; offer the tools from the client instead")
