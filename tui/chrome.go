@@ -12,7 +12,7 @@ import (
 	"signalbox/themes"
 )
 
-// header gives up the host, the port, the other screens' names and the program's own, in that order, before any badge.
+// header gives up the address, the program's name and the other screens' names before any badge.
 func (c *console) header() (header line) {
 	s := c.scene
 	badges := policyBadge(s)
@@ -22,21 +22,17 @@ func (c *console) header() (header line) {
 	if c.simulated {
 		badges = joinWith(gap(1), badges, paint(themes.Warning, " SIMULATED ").inverse())
 	}
-	for detail := 4; detail >= 0; detail-- {
-		left, tabs := join(gap(1), badges), line(nil)
-		if detail > 0 {
-			left = join(gap(1), accent("Signalbox").bold(), gap(1), left)
-		}
-		if detail > 3 {
-			left = join(left, gap(2), muted(s.address))
-		} else if detail > 2 {
-			left = join(left, gap(2), muted(s.address[max(strings.LastIndexByte(s.address, ':'), 0):]))
-		}
+	name, port := accent(" Signalbox ").bold(), s.address[max(strings.LastIndexByte(s.address, ':'), 0):]
+	for _, form := range []struct {
+		name, address line
+		screens       bool
+	}{{name, muted(s.address), true}, {name, muted(port), true}, {name, nil, true}, {nil, nil, true}, {name, nil, false}, {}} {
+		left, tabs := join(form.name, gap(1), joinWith(gap(2), badges, form.address)), line(nil)
 		for i, tab := range c.tabs {
 			switch {
 			case i == c.tab:
 				tabs = join(tabs, gap(2), accent(s.glyphs.Cursor+" "+tab.name).bold())
-			case detail > 1:
+			case form.screens:
 				tabs = join(tabs, gap(2), accent(fmt.Sprint(i+1)), muted(" "+tab.name))
 			default:
 				tabs = join(tabs, gap(2), accent(fmt.Sprint(i+1)))

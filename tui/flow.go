@@ -94,6 +94,14 @@ func (f *flowing) put(s span) {
 	*row = append(*row, s)
 }
 
+// indent is how many spaces the line starts with.
+func (l line) indent() int {
+	if len(l) == 0 {
+		return 0
+	}
+	return len(l[0].text) - len(strings.TrimLeft(l[0].text, " "))
+}
+
 // facts joins the parts with dots, in as few rows as keeps each part together.
 func (c canvas) facts(parts []line) (rows []line) {
 	for _, part := range parts {

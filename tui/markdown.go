@@ -141,7 +141,12 @@ func (p typesetter) code(language, code string) (rows []line) {
 		syntax.Keyword: themes.Remote, syntax.Call: themes.Accent, syntax.Added: themes.Local, syntax.Removed: themes.Danger,
 	}
 	add := func(l line) {
-		for _, row := range flow(l, p.width-2) {
+		parts := flow(l, p.width-2)
+		if len(parts) > 1 { // the rest of a long line stands further in than its start
+			indent := gap(min(l.indent()+2, p.width/3))
+			parts = hang(nil, indent, flow(l, p.width-2-indent.width()))
+		}
+		for _, row := range parts {
 			rows = append(rows, join(gap(1), row, gap(p.width-1-row.width())).shaded())
 		}
 	}

@@ -145,7 +145,7 @@ func (p *pane) label(s scene, focused bool, width int) line {
 		name = paint(themes.Remote, p.member.Model)
 	}
 	if focused {
-		name = join(accent(g.Cursor+" "), name).bold()
+		name = join(accent(g.Cursor+" "), name).bold().selected()
 	}
 	state := joinWith(gap(1), mark, muted(number(len(p.member.Messages))))
 	return join(name.cut(width-state.width()-1, g.Ellipsis), gap(1), state)

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -110,14 +111,11 @@ func ending(s scene, m rooms.Message) (rows []line) {
 
 // figures go under an answer: who gave it, the time to its first token, its speed, its tokens and its cost.
 func figures(s scene, model string, m rooms.Message) []line {
-	if m.Status == rooms.Streaming && m.Content == "" && m.Reasoning == "" {
-		if m.WaitsFor != "" {
-			return []line{join(accent(spinner(s)), muted(" takes its turn after "+m.WaitsFor))}
+	if m.Status == rooms.Streaming {
+		d := cmp.Or(s.history.find(m.RequestID), new(core.Decision))
+		if m.TokensPerSecond = d.Timing.TokensPerSecond; m.Content == "" && m.Reasoning == "" {
+			return []line{join(accent(spinner(s)), muted(" "+waitingFor(d)+" "+roughly(s.now.Sub(m.Time))))}
 		}
-		return []line{join(accent(spinner(s)), muted(" waiting "+roughly(s.now.Sub(m.Time))))}
-	}
-	if d := s.history.find(m.RequestID); d != nil && m.Status == rooms.Streaming {
-		m.TokensPerSecond = d.Timing.TokensPerSecond
 	}
 	by := m.ServedBy
 	if by == nil || m.Content == "" && m.Reasoning == "" && m.Usage == nil {
@@ -142,4 +140,16 @@ func figures(s scene, model string, m rooms.Message) []line {
 		parts = append(parts, muted("free"))
 	}
 	return parts
+}
+
+// waitingFor says in a word why an answer has not begun.
+func waitingFor(d *core.Decision) string {
+	switch reasons := d.Reasons(); {
+	case slices.Contains(reasons, core.Queued):
+		return "queued"
+	case slices.Contains(reasons, core.ModelCold):
+		return "loading"
+	default:
+		return "waiting"
+	}
 }

@@ -124,7 +124,7 @@ func (v *roomView) stop(models ...string) effect {
 	})
 }
 
-// retry asks first if there is text to lose.
+// retry asks first if there is a whole answer to lose.
 func (v *roomView) retry(model string, last rooms.Message) effect {
 	again := v.change(nil, func(ctx context.Context, service rooms.Service, id string) error {
 		_, err := service.Retry(ctx, id, rooms.Only(model))

@@ -20,8 +20,12 @@ func (t transaction) Search(words []string) ([]rooms.Hit, error) {
 	for _, word := range words {
 		tokens := strings.FieldsFunc(word, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number) })
 		if len(tokens) == 0 || strings.ContainsFunc(word, unindexed) {
+			text := "content"
+			if strings.ToUpper(word) != word { // folding every message is half of the cost, and most such words have no case
+				text = "lower(content)"
+			}
 			args = append(args, word)
-			conditions = append(conditions, fmt.Sprintf("instr(lower(content), $%d) > 0", len(args)))
+			conditions = append(conditions, fmt.Sprintf("instr(%s, $%d) > 0", text, len(args)))
 			continue
 		}
 		for _, token := range tokens {

@@ -78,9 +78,13 @@ func (q question) ask(cmd *cobra.Command, args []string) (err error) {
 	}
 	room, err := printer.follow(service.Watch(cmd.Context(), id, ""))
 	if cmd.Context().Err() != nil {
-		return errors.Join(errors.New("interrupted; the answers have been stopped"), service.Stop(anyway, id, prompt.Choice))
+		err = errors.New("interrupted")
 	}
-	if err == nil && q.json {
+	if err != nil { // nobody is left to read the answers
+		_ = service.Stop(anyway, id, prompt.Choice)
+		return err
+	}
+	if q.json {
 		err = printJSON(cmd, room)
 	}
 	if !q.discard && q.room == "" && isTerminal(cmd.ErrOrStderr()) {

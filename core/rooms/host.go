@@ -20,7 +20,6 @@ import (
 type Host struct {
 	engine *engine.Engine
 	store  Store
-	queue  queue
 
 	changed notify.Signal
 	commits atomic.Int64 // so that a watcher reads the store only when it has cause to

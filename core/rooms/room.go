@@ -84,7 +84,6 @@ type Message struct {
 
 // A Receipt says how an answer came about.
 type Receipt struct {
-	WaitsFor        string          `json:"waits_for,omitempty"` // the model whose turn it is on their machine
 	ServedBy        *core.Selection `json:"served_by,omitempty"`
 	Omitted         int             `json:"omitted_messages,omitempty"` // by the member's window
 	Ignored         []string        `json:"ignored,omitempty"`

@@ -25,7 +25,6 @@ func (h *Host) running() []*turn {
 
 // start sets off turns whose answers have a place in the store.
 func (h *Host) start(turns []*turn) {
-	h.queue.join(h.engine, turns)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, t := range turns {
@@ -80,23 +79,25 @@ func (h *Host) Run(ctx context.Context) {
 		case <-h.unsaved:
 		case <-quiet:
 		}
-		h.queue.learn(h.engine.Providers(), time.Now())
-		if quiet = nil; len(h.running()) > 0 {
-			h.save()
-			quiet = time.After(quietPace)
+		if quiet = nil; len(h.running()) == 0 {
+			continue
+		}
+		if quiet = time.After(quietPace); h.save() > 0 { // until there are words, no pause: the first are saved at once
 			notify.Sleep(ctx, savePace)
 		}
 	}
 }
 
 // save writes every answer under way in one transaction, and lets go of those that it has stored for good.
-func (h *Host) save() {
+// It returns how many bytes of text they have.
+func (h *Host) save() (size int) {
 	h.saving.Lock()
 	defer h.saving.Unlock()
 	var finished, displaced []*turn
 	err := h.store.Change(context.Background(), func(w Writer) error {
 		for _, t := range h.running() {
 			answer := t.soFar()
+			size += len(answer.Content) + len(answer.Reasoning)
 			kept, err := w.Update(t.member.History, t.index, answer)
 			switch {
 			case err != nil:
@@ -111,7 +112,7 @@ func (h *Host) save() {
 	})
 	if err != nil {
 		h.engine.Notice("rooms", fmt.Errorf("the rooms' answers are held in memory, since they cannot be stored: %w", err))
-		return
+		return size
 	}
 	h.engine.Notice("rooms", nil)
 	for _, t := range displaced {
@@ -124,4 +125,5 @@ func (h *Host) save() {
 		h.mu.Unlock()
 		h.changed.Raise()
 	}
+	return size
 }

@@ -124,7 +124,7 @@ func (h *Host) Stop(ctx context.Context, id string, choice Choice) error {
 		for _, member := range members {
 			last, err := tailOf(w, member.History)
 			if last.Status == Streaming {
-				last.Status, last.WaitsFor, last.Problem = Interrupted, "", &Problem{stopped.Code, stopped.Message}
+				last.Status, last.Problem = Interrupted, &Problem{stopped.Code, stopped.Message}
 				_, err = w.Update(member.History, last.index, last.Message)
 			}
 			if err != nil {

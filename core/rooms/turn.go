@@ -27,10 +27,10 @@ type turn struct {
 	policies []core.Policy
 	id       string
 
-	ticket *ticket
 	cancel context.CancelCauseFunc
 	ended  chan struct{}
-	err    error // what the engine failed with
+	whole  bool
+	err    error // why it is not
 
 	mu                 sync.Mutex
 	answer             Message
@@ -48,8 +48,6 @@ func newTurn(h *Host, room string, member Member, index int, policies []core.Pol
 func (t *turn) run(ctx context.Context) {
 	defer close(t.ended)
 	defer t.cancel(nil)
-	t.ticket.wait(ctx, func(ahead string) { t.note(func(answer *Message) { answer.WaitsFor = ahead }) })
-
 	var history []Message
 	t.err = t.host.store.View(ctx, func(r Reader) (err error) {
 		history, err = r.Messages(t.member.History, 0)
@@ -62,7 +60,6 @@ func (t *turn) run(ctx context.Context) {
 		caller := core.Caller{RequestID: t.id, Arrived: time.Now(), Client: clientName, Policies: t.policies, NoCache: true, NoStore: true}
 		t.host.engine.Chat(ctx, caller, request, t)
 	}
-	t.host.queue.leave(t.ticket)
 	t.conclude(context.Cause(ctx), t.host.engine.Journal().Find(t.id))
 	t.host.save()
 }
@@ -112,7 +109,7 @@ func (t *turn) conclude(cancelled error, d *core.Decision) {
 			answer.ServedBy, answer.Ignored, answer.Finish, answer.Usage = d.Selected, d.Ignored, d.Finish, d.Usage
 			answer.CostUSD, answer.FirstTokenMS, answer.TokensPerSecond = d.CostUSD, d.Timing.FirstTokenMS, d.Timing.TokensPerSecond
 		}
-		if answer.Status = Done; t.err == nil && d != nil {
+		if answer.Status = Done; t.whole {
 			return
 		}
 		err := cmp.Or(cancelled, t.err, errors.New("the member has left the room"))
@@ -174,15 +171,19 @@ func (t *turn) Flush() error {
 	return nil
 }
 
-func (t *turn) Whole(_ *core.Decision, answer *core.Answer, _ core.Result) error {
+func (t *turn) Whole(_ *core.Decision, answer *core.Answer, result core.Result) error {
 	for event := range answer.Events() {
 		t.Write(event)
 	}
+	return t.End(result)
+}
+
+func (t *turn) End(core.Result) error {
+	t.whole = true
 	return nil
 }
 
 func (t *turn) Fail(_ *core.Decision, problem *core.Error) { t.err = problem }
-func (*turn) End(core.Result) error                        { return nil }
 func (*turn) Status() int                                  { return 0 }
 
 // A growingText decodes an answer's pieces as they come.

@@ -4,6 +4,7 @@
 -- +goose Up
 CREATE VIRTUAL TABLE room_search USING fts5 (body, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2');
 INSERT INTO room_search (room_search, rank) VALUES ('secure-delete', 1);
+INSERT INTO room_search (rowid, body) SELECT history << 32 | place, content FROM room_messages WHERE status <> 'streaming';
 
 -- +goose StatementBegin
 CREATE TRIGGER room_search_insert AFTER INSERT ON room_messages WHEN new.status <> 'streaming' BEGIN

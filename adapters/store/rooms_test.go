@@ -1,0 +1,266 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"signalbox/core"
+	"signalbox/core/rooms"
+	"signalbox/core/wire/archive"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func opened(tb testing.TB, path string) *Store {
+	tb.Helper()
+	s := must(Open(tb.Context(), path))
+	tb.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func hostOf(tb testing.TB, path string, all ...rooms.Room) *rooms.Host {
+	tb.Helper()
+	host := rooms.NewHost(nil, opened(tb, path))
+	must(host.Import(tb.Context(), all))
+	return host
+}
+
+func newPath(tb testing.TB) string {
+	tb.Helper()
+	return filepath.Join(tb.TempDir(), "signalbox.db")
+}
+
+func roomSaying(id string, texts ...string) rooms.Room {
+	member := rooms.Member{Model: "m"}
+	for _, text := range texts {
+		member.Messages = append(member.Messages, rooms.Message{Role: core.RoleUser, Content: text, Status: rooms.Done})
+	}
+	return rooms.Room{ID: id, Members: []rooms.Member{member}}
+}
+
+func awkwardRoom(t *rapid.T) rooms.Room {
+	awkward := []string{"a.b", "a_b", "A.B", "hf.co/x/y:Q4", "$oid", "a b", " a", "模型", "🌍", "\x00", "\x1b[2J", "\r\n", "\ufeff", "\u2028", `"\`, "'); DROP TABLE rooms;--", "%2F?#", "```", "null", "<&>"}
+	text := rapid.Map(rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(awkward), rapid.StringN(0, 8, -1)), 0, 4), func(parts []string) string { return strings.Join(parts, "") })
+	name := text.Filter(func(name string) bool { return strings.TrimSpace(name) != "" })
+	moment := rapid.Map(rapid.Int64Range(0, 4e12), fromMillis)
+	message := rapid.Custom(func(t *rapid.T) rooms.Message {
+		m := rooms.Message{
+			Role: rapid.SampledFrom([]core.Role{"system", "user", "assistant"}).Draw(t, "role"), Content: text.Draw(t, "content"), Reasoning: text.Draw(t, "reasoning"),
+			Status: rapid.SampledFrom([]rooms.Status{rooms.Done, rooms.Failed, rooms.Interrupted}).Draw(t, "status"),
+		}
+		if rapid.Bool().Draw(t, "has a receipt") {
+			m.Time, m.RequestID, m.Receipt = moment.Draw(t, "time"), "req_1", rooms.Receipt{
+				ServedBy: &core.Selection{Provider: "p", Model: name.Draw(t, "served by"), Locality: core.Remote}, Omitted: 2, Ignored: []string{"top_p"}, Finish: core.FinishLength,
+				Problem: &rooms.Problem{Code: "x", Message: text.Draw(t, "problem")}, Usage: &core.Usage{InputTokens: 1}, CostUSD: new(rapid.Float64Range(0, 9).Draw(t, "cost")), FirstTokenMS: 3, TokensPerSecond: 4,
+			}
+		}
+		return m
+	})
+	room := rooms.Room{ID: "room/" + core.Clean(text.Draw(t, "id"), 100), Title: text.Draw(t, "title"), Created: moment.Draw(t, "created"), Updated: moment.Draw(t, "updated")}
+	for _, model := range rapid.SliceOfNDistinct(name, 1, 4, rapid.ID).Draw(t, "models") {
+		room.Members = append(room.Members, rooms.Member{
+			Model: model, System: text.Draw(t, "system"), Messages: append([]rooms.Message{}, rapid.SliceOfN(message, 0, 5).Draw(t, "messages")...),
+			Options: rooms.Options{
+				Temperature: rapid.Ptr(rapid.Float64Range(0, 2), true).Draw(t, "temperature"), TopP: rapid.Ptr(rapid.Float64Range(0, 1), true).Draw(t, "top_p"),
+				MaxTokens: rapid.IntMin(0).Draw(t, "max_tokens"), Thinking: rapid.SampledFrom(append(core.Efforts(), "")).Draw(t, "thinking"), Window: rapid.IntMin(0).Draw(t, "window"),
+			},
+		})
+	}
+	return room
+}
+
+func TestExportThenImportGivesTheSameRoom(t *testing.T) {
+	_ = flag.Set("rapid.seed", "1")
+	through := func(room rooms.Room) rooms.Room {
+		s := must(InMemory(t.Context()))
+		defer func() { _ = s.Close() }()
+		host := rooms.NewHost(nil, s)
+		must(host.Import(t.Context(), []rooms.Room{room}))
+		stored := must(host.Get(t.Context(), room.ID))
+		for i := range stored.Members {
+			stored.Members[i].History = 0
+		}
+		return stored
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		room := awkwardRoom(t)
+		var file bytes.Buffer
+		if err := archive.JSON.Write(&file, through(room)); err != nil {
+			t.Fatal(err)
+		}
+		if back := through(must(archive.Read(&file))[0]); !reflect.DeepEqual(back, room) {
+			t.Fatalf("got  %+v\nwant %+v", back, room)
+		}
+	})
+}
+
+// Each version has a database in testdata, which holds one tally and, from version 2 on, the room in room.json.
+func TestADatabaseOfEachVersionOpensWhole(t *testing.T) {
+	versions := must(migrations.ReadDir("migrations"))
+	for i := range versions {
+		version, path := i+1, newPath(t)
+		if err := os.WriteFile(path, must(os.ReadFile(fmt.Sprintf("testdata/v%d.db", version))), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s := opened(t, path)
+		if tallies := must(s.Since(t.Context(), "")); len(tallies) != 1 || tallies[0].Model != "talker:latest" || tallies[0].Requests != 1 {
+			t.Errorf("version %d has the tallies %+v", version, tallies)
+		}
+		backups, want := must(filepath.Glob(path+"*.backup")), []string{fmt.Sprintf("%s.v%d.backup", path, version)}
+		if version == len(versions) {
+			want = nil
+		}
+		if !slices.Equal(backups, want) || want != nil && len(must(opened(t, want[0]).Since(t.Context(), ""))) != 1 {
+			t.Errorf("version %d has the backups %v", version, backups)
+		}
+
+		host := rooms.NewHost(nil, s)
+		added := must(host.Import(t.Context(), must(archive.Read(bytes.NewReader(must(os.ReadFile("testdata/room.json"))))))).Added
+		found := must(host.List(t.Context(), "scripted"))
+		if len(found) != 1 || (len(added) > 0) != (version == 1) {
+			t.Fatalf("version %d: the import added %v, and a search finds %v", version, added, found)
+		}
+		var export bytes.Buffer
+		if err := archive.JSON.Write(&export, must(host.Get(t.Context(), found[0].ID))); err != nil || !bytes.Equal(export.Bytes(), must(os.ReadFile("testdata/room.json"))) {
+			t.Errorf("version %d has the room %s", version, &export)
+		}
+	}
+}
+
+func TestProcessesThatStartTogetherMigrateOnce(t *testing.T) {
+	path := newPath(t)
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() {
+			if s, err := Open(t.Context(), path); err != nil || s.Close() != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func TestAFailedImportAddsNothing(t *testing.T) {
+	host := hostOf(t, newPath(t))
+	if _, err := host.Import(t.Context(), []rooms.Room{roomSaying("a", "hello"), roomSaying("")}); err == nil || len(must(host.List(t.Context(), ""))) > 0 {
+		t.Error(err)
+	}
+}
+
+func TestDeletedTextLeavesTheFile(t *testing.T) {
+	path := newPath(t)
+	removed := roomSaying("b", "xylophonist")
+	removed.Members = append(removed.Members, rooms.Member{Model: "stays"})
+	host := hostOf(t, path, roomSaying("a", strings.Repeat("quagga zebroid ", 2000), "quagga"), removed, roomSaying("c", "wombat"))
+	if err := errors.Join(host.Delete(t.Context(), "a"), host.Edit(t.Context(), "b", rooms.Edit{Remove: []string{"m"}})); err != nil {
+		t.Fatal(err)
+	}
+	var stored []byte
+	for _, name := range must(filepath.Glob(path + "*")) {
+		file, _ := os.ReadFile(name)
+		stored = append(stored, file...)
+	}
+	for word, want := range map[string]bool{"uagga": false, "ebroid": false, "ylophonist": false, "wombat": true} {
+		if bytes.Contains(stored, []byte(word)) != want {
+			t.Errorf("%s is in the files: %v", word, !want)
+		}
+	}
+}
+
+func TestSearch(t *testing.T) {
+	titled := roomSaying("c", "nothing")
+	titled.Title = "Retry design"
+	host := hostOf(t, newPath(t), roomSaying("a", "Use jittered backoff.", "x := Café_au_lait"), roomSaying("b", "你好世界, backoff OR नमस्ते"), titled)
+	for query, want := range map[string]string{
+		"BACKOFF": "a0 b0", "jitter back": "a0", "jittered café": "", "cafe": "a1", "café_au": "a1", ":=": "a1", "世界": "b0", "界,": "b0", "世界 jitter": "", "世界 backoff": "b0", "नमस्ते": "b0",
+		"or": "b0", "desig": "c", `"use`: "a0", "zz*": "", "'; --": "", "NEAR(": "",
+	} {
+		var got []string
+		for _, room := range must(host.List(t.Context(), query)) {
+			if got = append(got, room.ID); room.Match != nil {
+				got[len(got)-1] += fmt.Sprint(room.Match.Index)
+			}
+		}
+		if slices.Sort(got); strings.Join(got, " ") != want {
+			t.Errorf("%q finds %v, want %s", query, got, want)
+		}
+	}
+}
+
+// wordyRooms have four members each. A question has 15 words and an answer 120, drawn from 20,000 by Zipf's law.
+func wordyRooms(count, messages int) (all []rooms.Room) {
+	random := rand.New(rand.NewPCG(1, 1))
+	words, rank := []string{"the"}, rand.NewZipf(random, 1.1, 1, 19_999)
+	for len(words) < 20_000 {
+		word := make([]byte, 3+random.IntN(6))
+		for i := range word {
+			word[i] = 'a' + byte(random.IntN(26))
+		}
+		words = append(words, string(word))
+	}
+	words[1], words[100], words[10_000] = "and", "retry", "jittered"
+	say := func(m rooms.Message, length int) rooms.Message {
+		text := make([]string, length)
+		for i := range text {
+			text[i] = words[rank.Uint64()]
+		}
+		m.Content, m.Status, m.Time = strings.Join(text, " "), rooms.Done, time.Now()
+		return m
+	}
+	answer := rooms.Message{Role: core.RoleAssistant, RequestID: core.NewID("req_"), Receipt: rooms.Receipt{
+		ServedBy: &core.Selection{Provider: "laptop", Model: "qwen3:8b", Locality: core.Local}, Finish: core.FinishStop,
+		Usage: &core.Usage{InputTokens: 900, OutputTokens: 160}, CostUSD: new(0.0), FirstTokenMS: 212, TokensPerSecond: 60,
+	}}
+	for id := range count {
+		room := rooms.Room{ID: fmt.Sprint(id)}
+		for model := range 4 {
+			member := rooms.Member{Model: fmt.Sprint(model)}
+			for range messages / 8 {
+				member.Messages = append(member.Messages, say(rooms.Message{Role: core.RoleUser}, 15), say(answer, 120))
+			}
+			room.Members = append(room.Members, member)
+		}
+		all = append(all, room)
+	}
+	return all
+}
+
+func BenchmarkReadRoomOf10000(b *testing.B) {
+	host := hostOf(b, newPath(b), wordyRooms(1, 10_000)...)
+	for b.Loop() {
+		if room := must(host.Get(b.Context(), "0")); len(room.Members[3].Messages) != 2500 {
+			b.Fatal("it is not whole")
+		}
+	}
+}
+
+func BenchmarkSearch100000(b *testing.B) {
+	host := hostOf(b, newPath(b), wordyRooms(250, 400)...)
+	for _, query := range []string{"jittered", "retry", "the", "the and retry", "世界"} {
+		b.Run(query, func(b *testing.B) {
+			var found []rooms.Summary
+			for b.Loop() {
+				found = must(host.List(b.Context(), query))
+			}
+			b.ReportMetric(float64(len(found)), "rooms")
+		})
+	}
+}

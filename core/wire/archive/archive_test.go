@@ -1,0 +1,99 @@
+package archive
+
+import (
+	"bytes"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"signalbox/core"
+	"signalbox/core/rooms"
+)
+
+func sessions() []rooms.Room {
+	said := func(role core.Role, text string) rooms.Message {
+		return rooms.Message{Role: role, Content: text, Status: rooms.Done}
+	}
+	may := time.Date(2024, 5, 24, 14, 2, 11, 250e6, time.UTC)
+	return []rooms.Room{
+		{ID: "7f3c9a52-1d4e-4b8a-9c61-2e5f8d0a7b13", Title: "Why is the sky blue?", Created: may, Updated: may, Members: []rooms.Member{
+			{Model: "llama3.2:3b", Messages: []rooms.Message{
+				said("system", "Be brief."), said("user", "Why is the sky blue?"), said("assistant", "Rayleigh scattering: café, 世界 🌍.\n\n- short waves <scatter> more"),
+			}},
+		}},
+		{ID: "6650a1b2c3d4e5f6010203ff", Title: "Write add in Go.", Created: time.Date(2024, 6, 1, 8, 59, 0, 0, time.UTC), Updated: time.Date(2024, 6, 1, 9, 5, 0, 0, time.UTC), Members: []rooms.Member{
+			{Model: "qwen2.5-coder:7b", Messages: []rooms.Message{said("user", "Write add in Go."), said("assistant", "```go\nfunc add(a, b int) int { return a + b }\n```")}},
+			{Model: "hf.co/org/model:Q4_K_M", Messages: []rooms.Message{}},
+		}},
+	}
+}
+
+// The files are the output of mongoexport 100.13: by default, and with --jsonFormat canonical, --jsonArray and --pretty.
+func TestEveryFormOfMongoexportGivesTheSameRooms(t *testing.T) {
+	for _, name := range []string{"relaxed.jsonl", "canonical.jsonl", "array.json", "pretty.json"} {
+		written, err := os.ReadFile("testdata/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		windows := bytes.ReplaceAll(written, []byte("\n"), []byte("\r\n\r\n"))
+		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(windows)
+		for saved, text := range map[string][]byte{"as written": written, "with a BOM and CRLF": append([]byte("\ufeff"), windows...), "in UTF-16": wide} {
+			if got, err := Read(bytes.NewReader(text)); err != nil || !reflect.DeepEqual(got, sessions()) {
+				t.Errorf("%s %s: %+v, %v", name, saved, got, err)
+			}
+		}
+	}
+}
+
+func TestABadDocumentIsNamedByItsPosition(t *testing.T) {
+	const good = `{"session_id":"a","model":"m","messages":[]}`
+	with := func(members string) string { return `{"session_id":"b","model":"m",` + members + `}` }
+	for bad, words := range map[string]string{
+		`{"session_id":"b","model":"m","messages":[`:                        "not JSON",
+		with(`"messages":[{"role":"user","content":"` + "\xe9" + `"}]`):     "UTF-8",
+		with(`"messages":[],"messages":[]`):                                 "duplicate",
+		strings.Repeat("[", 20_000):                                         "not JSON",
+		`7`:                                                                 "it must be an object",
+		`{"name":"x"}`:                                                      "neither a room nor a chat session",
+		`{"model":"m","messages":[]}`:                                       "needs a session_id",
+		`{"session_id":[],"model":"m","messages":[]}`:                       "session_id must be a string, a number or an $oid",
+		`{"session_id":"..","model":"m","messages":[]}`:                     "id must be",
+		`{"session_id":"a","model":"other","messages":[]}`:                  "the id of document 1",
+		with(`"messages":[{"role":"user","content":[]}]`):                   "messages/0/content must be a string",
+		with(`"messages":[{"role":"user"}]`):                                "messages/0 has no content",
+		with(`"messages":[{"role":"bot","content":""}]`):                    `the role "bot"`,
+		with(`"messages":[],"created_at":1716559331`):                       "created_at must be a $date",
+		with(`"messages":[],"created_at":"01/02/2024"`):                     "created_at must be a $date",
+		`{"parent_session_id":"b","model_histories":{"k":{"messages":[]}}}`: `under "k" in model_histories, it needs a model_name`,
+		`{"parent_session_id":"b","model_histories":{"k":{"model_name":"m","messages":[]},"j":{"model_name":"m","messages":[]}}}`: "named twice",
+		`{"signalbox_room":2,"id":"b","members":[]}`:                               "newer Signalbox",
+		`{"id":"b","members":[{"model":"m"}]}`:                                     "has no messages",
+		`{"id":"b","members":[{"model":"m","messages":[],"options":{"top_p":7}}]}`: "top_p must be",
+	} {
+		for _, file := range []string{good + "\n\n" + bad, "[" + good + ",\n\n" + bad + "]"} {
+			got, err := Read(strings.NewReader(file))
+			if got != nil || err == nil || !strings.Contains(err.Error(), "at line 3: ") || !strings.Contains(err.Error(), words) || !strings.HasPrefix(err.Error(), "Document ") {
+				t.Errorf("%.150s: %v", file, err)
+			}
+		}
+	}
+	for _, cut := range []string{"", "[" + good, "[" + good + ","} {
+		if _, err := Read(strings.NewReader(cut)); err == nil {
+			t.Errorf("%q passes for a whole file", cut)
+		}
+	}
+}
+
+func TestMarkdownEndsTheCodeOfACutAnswer(t *testing.T) {
+	var page strings.Builder
+	err := Markdown.Write(&page, rooms.Room{Title: "a\nb", Members: []rooms.Member{{Model: "m", System: "Be brief.", Messages: []rooms.Message{
+		{Role: "user", Content: "Code?\n", Status: rooms.Done}, {Role: "assistant", Content: "````go\nx :=", Status: rooms.Interrupted},
+	}}}})
+	if want := "# a?b\n\n## m\n\n### System\n\nBe brief.\n\n### User\n\nCode?\n\n### Assistant (interrupted)\n\n````go\nx :=\n````\n"; err != nil || page.String() != want {
+		t.Errorf("%q, %v", &page, err)
+	}
+}
