@@ -24,15 +24,15 @@ func markdown(c canvas, source string, continues bool) []line {
 	// Without the transformer for link definitions, those stay in sight as text.
 	reader := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 0)))
-	p := typesetter{canvas: c, source: []byte(source), unlabelled: continues}
+	p := typesetter{canvas: c, source: []byte(source), continues: continues}
 	return p.blocks(reader.Parse(text.NewReader(p.source)), true)
 }
 
 // A typesetter turns parsed Markdown into rows of its canvas's width.
 type typesetter struct {
 	canvas
-	source     []byte
-	unlabelled bool
+	source    []byte
+	continues bool
 }
 
 func (p typesetter) blocks(parent ast.Node, spaced bool) (rows []line) {
@@ -40,7 +40,7 @@ func (p typesetter) blocks(parent ast.Node, spaced bool) (rows []line) {
 		if spaced && len(rows) > 0 {
 			rows = append(rows, nil)
 		}
-		rows, p.unlabelled = append(rows, p.block(node)...), false
+		rows = append(rows, p.block(node)...)
 	}
 	return rows
 }
@@ -52,9 +52,13 @@ func (p typesetter) block(node ast.Node) (rows []line) {
 	case *ast.ThematicBreak:
 		return []line{p.rule(nil, nil)}
 	case *ast.FencedCodeBlock:
-		return p.code(string(node.Language(p.source)), string(node.Lines().Value(p.source)))
+		language := string(node.Language(p.source))
+		if p.continues && node.OwnerDocument().FirstChild() == node {
+			return p.code(language, "", node)
+		}
+		return p.code(language, language, node)
 	case *ast.CodeBlock:
-		return p.code("", string(node.Lines().Value(p.source)))
+		return p.code("", "", node)
 	case *ast.HTMLBlock:
 		markup := string(node.Lines().Value(p.source))
 		if node.HasClosure() {
@@ -135,7 +139,7 @@ func (p typesetter) inline(lines []line, parent ast.Node, look style) []line {
 	return lines
 }
 
-func (p typesetter) code(language, code string) (rows []line) {
+func (p typesetter) code(language, label string, block ast.Node) (rows []line) {
 	roles := [...]themes.Role{
 		syntax.Plain: themes.Text, syntax.Comment: themes.Muted, syntax.String: themes.Local, syntax.Number: themes.Warning,
 		syntax.Keyword: themes.Remote, syntax.Call: themes.Accent, syntax.Added: themes.Local, syntax.Removed: themes.Danger,
@@ -150,11 +154,11 @@ func (p typesetter) code(language, code string) (rows []line) {
 			rows = append(rows, join(gap(1), row, gap(p.width-1-row.width())).shaded())
 		}
 	}
-	if label := muted(language).cut(p.width-2, p.glyphs.Ellipsis); language != "" && !p.unlabelled {
-		add(join(gap(p.width-2-label.width()), label))
+	if tag := muted(label).cut(p.width-2, p.glyphs.Ellipsis); label != "" {
+		add(join(gap(p.width-2-tag.width()), tag))
 	}
 	var current line
-	for kind, piece := range syntax.Pieces(language, code) {
+	for kind, piece := range syntax.Pieces(language, string(block.Lines().Value(p.source))) {
 		for part := range strings.Lines(piece) {
 			if current = append(current, prose(style{role: roles[kind]}, part)...); strings.HasSuffix(part, "\n") {
 				add(current)

@@ -125,12 +125,16 @@ func (t transaction) clearMembers(room *rooms.Room) error {
 	if err != nil {
 		return err
 	}
-	for _, history := range stored {
-		if !slices.ContainsFunc(room.Members, func(m rooms.Member) bool { return m.History == history || m.Replaced == history }) {
-			if err := t.truncate(history, 0); err != nil {
-				return err
-			}
+	dropped := slices.DeleteFunc(stored, func(history rooms.History) bool {
+		return history == 0 || slices.ContainsFunc(room.Members, func(m rooms.Member) bool { return m.History == history || m.Replaced == history })
+	})
+	for _, history := range dropped {
+		if err := t.truncate(history, 0); err != nil {
+			return err
 		}
 	}
-	return t.exec(`DELETE FROM room_members WHERE room_id = $1`, room.ID)
+	if err := t.exec(`DELETE FROM room_members WHERE room_id = $1`, room.ID); err != nil || len(dropped) == 0 {
+		return err
+	}
+	return t.purgeIndex()
 }

@@ -252,6 +252,19 @@ func BenchmarkReadRoomOf10000(b *testing.B) {
 	}
 }
 
+func BenchmarkDeleteRoomAmong100000(b *testing.B) {
+	all := wordyRooms(250, 400)
+	host := hostOf(b, newPath(b), all...)
+	for b.Loop() {
+		if err := host.Delete(b.Context(), all[0].ID); err != nil {
+			b.Fatal(err)
+		}
+		b.StopTimer()
+		must(host.Import(b.Context(), all[:1]))
+		b.StartTimer()
+	}
+}
+
 func BenchmarkSearch100000(b *testing.B) {
 	host := hostOf(b, newPath(b), wordyRooms(250, 400)...)
 	for _, query := range []string{"jittered", "retry", "the", "the and retry", "世界"} {

@@ -13,7 +13,13 @@ import (
 // shortestPrefix is the fewest letters that also match longer words. Fewer would match most of the index.
 const shortestPrefix = 3
 
-// Search is the one query about rooms that is SQLite's own.
+// purgeIndex rewrites the index without the words of deleted messages, which until then it only marks.
+// FTS5's secure-delete would do so for each, and take 3 ms a message.
+func (t transaction) purgeIndex() error {
+	return t.exec(`INSERT INTO room_search (room_search) VALUES ('optimize')`)
+}
+
+// Search and purgeIndex are the only statements about rooms that are SQLite's own.
 func (t transaction) Search(words []string) ([]rooms.Hit, error) {
 	var terms, conditions []string
 	var args []any

@@ -28,11 +28,11 @@ type question struct {
 }
 
 func askCommand(f *flags) *cobra.Command {
-	q := question{flags: f}
+	q := &question{flags: f}
 	cmd := f.reporting(&cobra.Command{
 		Use: "ask [PROMPT...]", Short: "Put a prompt to one or several models, in a room; it needs no running Signalbox", ValidArgsFunction: cobra.NoFileCompletions,
 		Example: "  signalbox ask -m qwen3:8b -m gemma3:12b \"Why is the sky blue?\"\n  git diff | signalbox ask \"Write a commit message for this.\"",
-		RunE:    func(cmd *cobra.Command, args []string) error { return q.ask(cmd, args) },
+		RunE:    q.ask,
 	})
 	cmd.Flags().StringArrayVarP(&q.models, "model", "m", nil, "a `model` to ask; repeat it for several (default auto, or all of the room's)")
 	cmd.Flags().StringVar(&q.room, "room", "", "continue the room with this `id`")
@@ -42,7 +42,7 @@ func askCommand(f *flags) *cobra.Command {
 	return cmd
 }
 
-func (q question) ask(cmd *cobra.Command, args []string) (err error) {
+func (q *question) ask(cmd *cobra.Command, args []string) (err error) {
 	prompt := rooms.Prompt{Audience: rooms.Only(q.models...)}
 	if name := cmp.Or(q.policy, os.Getenv("SIGNALBOX_POLICY")); name != "" { // a running Signalbox may have a looser one
 		policy, err := core.ParsePolicy(name)
@@ -140,7 +140,7 @@ func (f *flags) ownRooms(context.Context) (rooms.Service, func(), error) {
 }
 
 // prepare makes or finds the room, and seats the models in it.
-func (q question) prepare(ctx context.Context, service rooms.Service) (id string, err error) {
+func (q *question) prepare(ctx context.Context, service rooms.Service) (id string, err error) {
 	var room rooms.Room
 	switch {
 	case q.room != "":
@@ -154,10 +154,11 @@ func (q question) prepare(ctx context.Context, service rooms.Service) (id string
 		return "", err
 	}
 	var edit rooms.Edit
-	if len(q.models) == 0 {
-		q.models = room.Models()
+	asked := q.models
+	if len(asked) == 0 {
+		asked = room.Models()
 	}
-	for _, model := range q.models {
+	for _, model := range asked {
 		if q.system != "" {
 			edit.Members = append(edit.Members, rooms.MemberEdit{Model: model, System: &q.system})
 		} else if room.Member(model) == nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -190,6 +191,7 @@ limits: {first_token: 300ms, whole_answer: 300ms}`,
 	r.close()
 	same(t, "log lines", strings.Count(r.log.String(), "\n"), 33)
 	files, _ := filepath.Glob(filepath.Join(r.dataDir, "*"))
+	files = slices.DeleteFunc(files, func(path string) bool { return filepath.Ext(path) == ".locks" }) // a folder of empty files
 	same(t, "files", len(files), 3)
 	for _, path := range files {
 		stored, _ := os.ReadFile(path)

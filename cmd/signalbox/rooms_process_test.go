@@ -81,7 +81,7 @@ func TestARoomInTmuxOnRealOllama(t *testing.T) {
 	attached.shows(`thinker ✓ 4`)
 	const copied = "user: Say hello | assistant: Hello from a scripted model: café, 世界 🌍. | user: Document it"
 	same(t, "model", tap.Last().Get("model").String(), "thinker:latest:local")
-	same(t, "sent", dialogue(tap.Last().Get("messages")), copied)
+	same(t, "sent", spoken(tap.Last().Get("messages")), copied)
 	console.press("Escape")
 	console.shows(`c copy history`)
 	console.press("1")
@@ -96,7 +96,7 @@ func TestARoomInTmuxOnRealOllama(t *testing.T) {
 	console.shows(`Document it`)
 	sh := newShell(t, dir, "")
 	stored := sh.run(0, "rooms export "+gjson.Get(sh.run(0, "rooms list --json"), "rooms.0.id").String())
-	same(t, "stored", dialogue(gjson.Get(stored, "members.1.messages")), copied+" | assistant: The answer is 42.")
+	same(t, "stored", spoken(gjson.Get(stored, "members.1.messages")), copied+" | assistant: The answer is 42.")
 }
 
 func TestAskReadsStandardInputAndKeepsATerminalSafe(t *testing.T) {
@@ -107,7 +107,7 @@ func TestAskReadsStandardInputAndKeepsATerminalSafe(t *testing.T) {
 	out, err := command.CombinedOutput()
 	same(t, "exit", err, nil)
 	same(t, "in a pipe", string(out), "\x1b]0;title\a世\n")
-	same(t, "sent", dialogue(server.Last().Get("messages")), "user: Explain:\n\nall:\n\tmake\n")
+	same(t, "sent", spoken(server.Last().Get("messages")), "user: Explain:\n\nall:\n\tmake\n")
 
 	_, screen, wait := onTerminal(t, program(t, config, "ask", "-m", "a", "hi"))
 	same(t, "exit", wait(), nil)

@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/tidwall/gjson"
@@ -77,8 +79,8 @@ func (c chamber) subscribe(model string) func() gjson.Result {
 	}
 }
 
-// dialogue is a list of messages as "role: content | role: content".
-func dialogue(messages gjson.Result) string {
+// spoken is a list of messages as "role: content | role: content".
+func spoken(messages gjson.Result) string {
 	var all []string
 	for _, message := range messages.Array() {
 		all = append(all, message.Get("role").String()+": "+message.Get("content").String())
@@ -113,9 +115,9 @@ func TestEachMemberSeesItsOwnHistoryAndSettings(t *testing.T) {
 	room.act("messages", `{"content":"two","models":["b"]}`).is(200)
 	stored, sent := room.settled(), server.Last()
 
-	same(t, "sent", dialogue(sent.Get("messages")), "system: Be brief. | user: CANARY one | assistant: I am b | user: two")
+	same(t, "sent", spoken(sent.Get("messages")), "system: Be brief. | user: CANARY one | assistant: I am b | user: two")
 	same(t, "parameters", sent.Get("[options.temperature,options.top_p,options.num_predict,think]").Raw, "[0,0.5,9,false]")
-	same(t, "a's history", dialogue(stored.Get("members.0.messages")), "user: CANARY one | assistant: I am a")
+	same(t, "a's history", spoken(stored.Get("members.0.messages")), "user: CANARY one | assistant: I am a")
 	answer, decision := stored.Get("members.1.messages.3"), room.lastDecision()
 	same(t, "receipt", answer.Get("[request_id,served_by.model,usage.output_tokens,cost_usd]").Raw, `["`+decision.ID+`","b:latest",3,0]`)
 	same(t, "client", decision.Client, "rooms")
@@ -152,10 +154,10 @@ func TestACopyReplacesAHistoryAndCanBeUndone(t *testing.T) {
 	room.act("copy", `{"from":"a","to":"b"}`).is(200)
 	room.act("messages", `{"content":"two","models":["b"]}`).is(200)
 	room.settled()
-	same(t, "sent", dialogue(server.Last().Get("messages")), "user: one | assistant: I am a | user: two")
-	same(t, "undone", dialogue(room.act("undo", `{"model":"b"}`).is(200).Get("members.1.messages")), "user: one | assistant: I am b")
+	same(t, "sent", spoken(server.Last().Get("messages")), "user: one | assistant: I am a | user: two")
+	same(t, "undone", spoken(room.act("undo", `{"model":"b"}`).is(200).Get("members.1.messages")), "user: one | assistant: I am b")
 	same(t, "redone", room.act("undo", `{"model":"b"}`).is(200).Get("members.1.messages.#").Int(), 4)
-	same(t, "a new member", dialogue(room.act("copy", `{"from":"a","to":"c"}`).is(200).Get("members.2.messages")), "user: one | assistant: I am a")
+	same(t, "a new member", spoken(room.act("copy", `{"from":"a","to":"c"}`).is(200).Get("members.2.messages")), "user: one | assistant: I am a")
 
 	for _, remote := range []string{"far:cloud", "auto"} {
 		room.act("copy", `{"from":"a","to":"`+remote+`"}`).fails(400, "confirmation_required", "may run remotely")
@@ -178,7 +180,7 @@ func TestALongHistoryIsRefusedUntilThereIsAWindow(t *testing.T) {
 	room.patch(`{"members":[{"model":"a","system":"Be brief.","options":{"window":2}}]}`).is(200)
 	room.act("retry", "").is(200)
 	same(t, "answer", room.settled().Get("members.0.messages.3.[status,omitted_messages]").Raw, `["done",1]`)
-	same(t, "sent", dialogue(server.Last().Get("messages")), "system: Be brief. | user: short")
+	same(t, "sent", spoken(server.Last().Get("messages")), "system: Be brief. | user: short")
 }
 
 func TestASubscriberWhoJoinsMidAnswerGetsTheTextSoFar(t *testing.T) {
@@ -264,7 +266,7 @@ func TestTheRoomsCommandsWithAndWithoutASignalbox(t *testing.T) {
 		same(t, "answers", sh.run(0, "ask -m a -m b --system Short. first question"), "## a\n\nI am a\n\n## b\n\nI am b\n")
 		id := gjson.Get(sh.run(0, "rooms list --json question"), "rooms.0.id").String()
 		same(t, "one answer", sh.run(0, "ask --room "+strings.ToLower(id[5:9])+" -m b more"), "I am b\n")
-		same(t, "sent", dialogue(server.Last().Get("messages")), "system: Short. | user: first question | assistant: I am b | user: more")
+		same(t, "sent", spoken(server.Last().Get("messages")), "system: Short. | user: first question | assistant: I am b | user: more")
 		contains(t, sh.run(1, "ask --discard -m far:cloud -m c hello"), "I am c", "far:cloud: ", "local_only")
 		contains(t, sh.run(0, "ask --discard --json -m a -m c hello"), `"content": "I am c"`)
 		contains(t, sh.run(2, "ask -m a"), "there is no prompt")
@@ -282,4 +284,41 @@ func TestTheRoomsCommandsWithAndWithoutASignalbox(t *testing.T) {
 		same(t, "the room", sh.run(0, "rooms export "+id), export)
 		contains(t, sh.run(0, "rooms show --json a/b"), "imported")
 	}
+}
+
+func TestModelsThatEvictEachOtherTakeTurns(t *testing.T) {
+	var mu sync.Mutex
+	var loaded string // the machine holds one model
+	var answering, overlaps int
+	server := threeModels(t, nil).Route("/api/ps", func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		fake.Reply(200, `{"models":[`+loaded+`]}`)(w, r)
+	})
+	occupy := func(name string) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			mu.Lock()
+			loaded, overlaps, answering = `{"name":"`+name+`:latest"}`, overlaps+answering, answering+1
+			mu.Unlock()
+			time.Sleep(50 * time.Millisecond)
+			mu.Lock()
+			answering--
+			mu.Unlock()
+			fake.Lines(fake.Line("ok"), fake.LastLine)(w, r)
+		}
+	}
+	server.Chat(byModel(map[string]http.HandlerFunc{"a": occupy("a"), "b": occupy("b")}))
+	room := one(t, "ollama", server.URL).newRoom("a", "b")
+	for _, name := range []string{"a", "b"} { // which shows that b pushes a out
+		room.act("messages", `{"content":"hi","models":["`+name+`"]}`).is(200)
+		room.settled()
+		room.control(http.MethodPost, "actions", `{"action":"probe","provider":"p"}`).is(200)
+		eventually(t, name+" alone is loaded", func() bool {
+			return room.control(http.MethodGet, "providers", "").Get("providers.0.models.#(loaded==true)#.id").Raw == `["`+name+`:latest"]`
+		})
+	}
+	same(t, "statuses", room.say("both").Get("members.#.messages.3.status").Raw, `["done","done"]`)
+	mu.Lock()
+	defer mu.Unlock()
+	same(t, "answers at once", overlaps, 0)
 }

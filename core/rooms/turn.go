@@ -74,7 +74,7 @@ func (m *Member) request(history []Message) (_ *core.Request, omitted int) {
 	}
 	request := &core.Request{
 		Model: m.Model, Stream: true, Effort: m.Options.Thinking,
-		Sampling: core.Sampling{Temperature: number(m.Options.Temperature), TopP: number(m.Options.TopP), MaxTokens: m.Options.MaxTokens, MaxTokensField: "max_tokens"},
+		Sampling: core.Sampling{Temperature: number(m.Options.Temperature), TopP: number(m.Options.TopP), MaxTokens: m.Options.MaxTokens},
 	}
 	add := func(role core.Role, text string) {
 		request.Messages = append(request.Messages, core.Message{Role: role, Parts: []core.Part{{Data: core.Escape(text)}}})

@@ -3,7 +3,6 @@
 
 -- +goose Up
 CREATE VIRTUAL TABLE room_search USING fts5 (body, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2');
-INSERT INTO room_search (room_search, rank) VALUES ('secure-delete', 1);
 INSERT INTO room_search (rowid, body) SELECT history << 32 | place, content FROM room_messages WHERE status <> 'streaming';
 
 -- +goose StatementBegin

@@ -26,8 +26,8 @@ func sessions() []rooms.Room {
 			}},
 		}},
 		{ID: "6650a1b2c3d4e5f6010203ff", Title: "Write add in Go.", Created: time.Date(2024, 6, 1, 8, 59, 0, 0, time.UTC), Updated: time.Date(2024, 6, 1, 9, 5, 0, 0, time.UTC), Members: []rooms.Member{
-			{Model: "qwen2.5-coder:7b", Messages: []rooms.Message{said("user", "Write add in Go."), said("assistant", "```go\nfunc add(a, b int) int { return a + b }\n```")}},
 			{Model: "hf.co/org/model:Q4_K_M", Messages: []rooms.Message{}},
+			{Model: "qwen2.5-coder:7b", Messages: []rooms.Message{said("user", "Write add in Go."), said("assistant", "```go\nfunc add(a, b int) int { return a + b }\n```")}},
 		}},
 	}
 }
@@ -50,7 +50,7 @@ func TestEveryFormOfMongoexportGivesTheSameRooms(t *testing.T) {
 }
 
 func TestABadDocumentIsNamedByItsPosition(t *testing.T) {
-	const good = `{"session_id":"a","model":"m","messages":[]}`
+	const good = `{"session_id":"a","model":"m","messages":null}`
 	with := func(members string) string { return `{"session_id":"b","model":"m",` + members + `}` }
 	for bad, words := range map[string]string{
 		`{"session_id":"b","model":"m","messages":[`:                        "not JSON",
@@ -68,7 +68,7 @@ func TestABadDocumentIsNamedByItsPosition(t *testing.T) {
 		with(`"messages":[{"role":"bot","content":""}]`):                    `the role "bot"`,
 		with(`"messages":[],"created_at":1716559331`):                       "created_at must be a $date",
 		with(`"messages":[],"created_at":"01/02/2024"`):                     "created_at must be a $date",
-		`{"parent_session_id":"b","model_histories":{"k":{"messages":[]}}}`: `under "k" in model_histories, it needs a model_name`,
+		`{"parent_session_id":"b","model_histories":{"k":{"messages":[]}}}`: `under "k" in model_histories, it needs messages, and a model`,
 		`{"parent_session_id":"b","model_histories":{"k":{"model_name":"m","messages":[]},"j":{"model_name":"m","messages":[]}}}`: "named twice",
 		`{"signalbox_room":2,"id":"b","members":[]}`:                               "newer Signalbox",
 		`{"id":"b","members":[{"model":"m"}]}`:                                     "has no messages",

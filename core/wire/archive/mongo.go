@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,16 +21,28 @@ import (
 
 // A session is one model's conversation: a whole document, or an entry of its model_histories.
 type session struct {
-	ID        mongoID `json:"session_id"`
-	Model     string  `json:"model"`
-	ModelName string  `json:"model_name"`
-	Messages  []struct {
-		Role      string         `json:"role"`
-		Content   *string        `json:"content"`
-		Thinking  string         `json:"thinking"`
-		Timestamp jsontext.Value `json:"timestamp"`
-	} `json:"messages"`
+	ID        mongoID       `json:"session_id"`
+	Model     string        `json:"model"`
+	ModelName string        `json:"model_name"`
+	Messages  mongoMessages `json:"messages"`
 	dates
+}
+
+type mongoMessage struct {
+	Role      string         `json:"role"`
+	Content   *string        `json:"content"`
+	Thinking  string         `json:"thinking"`
+	Timestamp jsontext.Value `json:"timestamp"`
+}
+
+// mongoMessages is nil only if the member is missing: some drivers write an empty list as null.
+type mongoMessages []mongoMessage
+
+func (m *mongoMessages) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	var list []mongoMessage
+	err := json.UnmarshalDecode(decoder, &list)
+	*m = append(mongoMessages{}, list...)
+	return err
 }
 
 type dates struct {
@@ -42,8 +55,8 @@ func readSingleSession(document jsontext.Value) (rooms.Room, error) {
 	if err := typed.Decode(document, &s); err != nil {
 		return rooms.Room{}, err
 	}
-	if s.ID == "" || s.Model == "" {
-		return rooms.Room{}, errors.New("it needs a session_id and a model")
+	if s.ID == "" {
+		return rooms.Room{}, errors.New("it needs a session_id")
 	}
 	room := rooms.Room{ID: string(s.ID)}
 	err := s.join(&room, s.Model)
@@ -52,35 +65,25 @@ func readSingleSession(document jsontext.Value) (rooms.Room, error) {
 
 func readMultiSession(document jsontext.Value) (rooms.Room, error) {
 	var parent struct {
-		ID        mongoID        `json:"parent_session_id"`
-		Histories jsontext.Value `json:"model_histories"`
+		ID        mongoID            `json:"parent_session_id"`
+		Histories map[string]session `json:"model_histories"`
 		dates
 	}
 	if err := typed.Decode(document, &parent); err != nil {
 		return rooms.Room{}, err
 	}
-	if kind := parent.Histories.Kind(); parent.ID == "" || kind != '{' && kind != 'n' {
-		return rooms.Room{}, errors.New("it needs a parent_session_id, and an object in model_histories")
+	if parent.ID == "" {
+		return rooms.Room{}, errors.New("it needs a parent_session_id")
 	}
 	room := rooms.Room{ID: string(parent.ID), Members: []rooms.Member{}}
 	parent.widen(&room)
-
-	// A map would lose the members' order. The text has been found valid, so reading it cannot fail.
-	histories := jsontext.NewDecoder(bytes.NewBuffer(parent.Histories))
-	for _, _ = histories.ReadToken(); histories.PeekKind() == '"'; {
-		key, _ := histories.ReadToken()
-		name := core.Clean(key.String(), core.MaxNameLength)
-		value, _ := histories.ReadValue()
-		var s session
-		var present struct {
-			Messages jsontext.Value `json:"messages"`
-		}
-		err := cmp.Or(typed.Decode(value, &s), typed.Decode(value, &present))
-		if err == nil && (s.ModelName == "" || present.Messages == nil) {
-			err = errors.New("it needs a model_name and messages")
-		}
-		if err := cmp.Or(err, s.join(&room, s.ModelName)); err != nil {
-			return room, fmt.Errorf("under %q in model_histories, %w", name, err)
+	byAge := func(a, b string) int {
+		return cmp.Or(time.Time(parent.Histories[a].Created).Compare(time.Time(parent.Histories[b].Created)), cmp.Compare(a, b))
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(parent.Histories), byAge) {
+		s := parent.Histories[key]
+		if err := s.join(&room, s.ModelName); err != nil {
+			return room, fmt.Errorf("under %q in model_histories, %w", core.Clean(key, core.MaxNameLength), err)
 		}
 	}
 	return room, nil
@@ -88,6 +91,9 @@ func readMultiSession(document jsontext.Value) (rooms.Room, error) {
 
 // join adds the session to the room, as a member.
 func (s session) join(room *rooms.Room, model string) error {
+	if model == "" || s.Messages == nil {
+		return errors.New("it needs messages, and a model or model_name")
+	}
 	member := rooms.Member{Model: model, Messages: []rooms.Message{}}
 	for i, m := range s.Messages {
 		if m.Content == nil {
@@ -125,15 +131,16 @@ func (d dates) widen(room *rooms.Room) {
 func scalar(value jsontext.Value, wrappers ...string) (text string, ok bool) {
 	var wrapped map[string]jsontext.Value
 	switch value.Kind() {
-	case 'n':
+	case jsontext.KindNull:
 		return "", true
-	case '0':
+	case jsontext.KindNumber:
 		return string(value), true
-	case '"':
+	case jsontext.KindString:
 		err := json.Unmarshal(value, &text)
 		return text, err == nil
+	default:
+		_ = json.Unmarshal(value, &wrapped) // what is no object has no wrapper
 	}
-	_ = json.Unmarshal(value, &wrapped) // any other value has no wrapper
 	for i, wrapper := range wrappers {
 		if inner := wrapped[wrapper]; inner != nil {
 			return scalar(inner, wrappers[i+1:]...)
