@@ -82,6 +82,9 @@ func (p *pane) thinking(s scene, m rooms.Message, reasoning *document) []line {
 	for i, row := range rows {
 		dimmed[i] = join(bar, row.restyle(func(s *style) { s.role, s.italic = themes.Muted, true }))
 	}
+	if m.Content != "" {
+		return append(dimmed, nil)
+	}
 	return dimmed
 }
 

@@ -45,11 +45,12 @@ func (r Report) Rooms(listing rooms.Listing) error {
 	if len(listing.Rooms) == 0 {
 		return r.print(s, []line{muted("No room was found. `signalbox ask` starts one, and so does screen 3 of the console.")})
 	}
-	id := column{title: "ID"}
+	id, titles, models := column{title: "ID", min: len("ID")}, 0, 0
 	for _, room := range listing.Rooms {
-		id.min = max(id.min, plain(room.ID).width())
+		cells := roomCells(s, room)
+		id.min, titles, models = max(id.min, plain(room.ID).width()), max(titles, cells[0].width()), max(models, cells[1].width())
 	}
-	t := s.table(append([]column{id}, roomColumns()...)...)
+	t := s.table(append([]column{id}, roomColumns(titles, models)...)...)
 	lines := []line{t.header()}
 	for _, room := range listing.Rooms {
 		if lines = append(lines, t.row(nil, append([]line{accent(room.ID)}, roomCells(s, room)...)...)); room.Match != nil {

@@ -104,7 +104,7 @@ func (l *roomList) view(s scene) []line {
 			[]line{nil}, s.wrap(themes.Accent, margin+2, "signalbox rooms import FILE"))
 	}
 
-	t, each, at := s.table(roomColumns()...), 1, l.at()
+	t, each, at := s.table(roomColumns(60, 70)...), 1, l.at()
 	if l.shown.query != "" {
 		each = 2
 	}
@@ -122,10 +122,11 @@ func (l *roomList) view(s scene) []line {
 	return append(fill(lines, s.height-1), s.rule(search, muted(count(len(all), "room"))))
 }
 
-func roomColumns() []column {
+// roomColumns takes the most room that titles and models may have.
+func roomColumns(titles, models int) []column {
 	return []column{
-		{title: "TITLE", min: 20, max: 60},
-		{title: "MODELS", min: 16, max: 70, rank: 2},
+		{title: "TITLE", min: 20, max: titles},
+		{title: "MODELS", min: 16, max: models, rank: 2},
 		{title: "MESSAGES", min: 8, right: true, rank: 3},
 		{title: "LAST USED", min: 10, right: true, rank: 1},
 	}
