@@ -62,6 +62,9 @@ type ToolCall struct {
 	Extra     []Field
 }
 
+// HasMedia reports whether the message holds anything but text.
+func (m *Message) HasMedia() bool { return slices.ContainsFunc(m.Parts, Part.isMedia) }
+
 // JoinedText is the message's text parts as paragraphs.
 func (m *Message) JoinedText() Text {
 	if len(m.Parts) == 1 && m.Parts[0].Kind == PartText {
@@ -84,7 +87,7 @@ func (m *Message) JoinedText() Text {
 // since many chat templates refuse a second one.
 func WithOneSystemMessage(history []Message) []Message {
 	count := slices.IndexFunc(history, func(m Message) bool {
-		return m.Role != RoleSystem || len(m.Name)+len(m.Extra) > 0 || slices.ContainsFunc(m.Parts, Part.isMedia)
+		return m.Role != RoleSystem || len(m.Name)+len(m.Extra) > 0 || m.HasMedia()
 	})
 	if count < 0 {
 		count = len(history)
@@ -102,7 +105,7 @@ func WithOneSystemMessage(history []Message) []Message {
 // WithTextResults returns a history in which the media of each run of tool
 // results follow it in a user's message, since most servers show a model no others.
 func WithTextResults(history []Message) []Message {
-	hasMedia := func(m Message) bool { return m.Role == RoleTool && slices.ContainsFunc(m.Parts, Part.isMedia) }
+	hasMedia := func(m Message) bool { return m.Role == RoleTool && m.HasMedia() }
 	if !slices.ContainsFunc(history, hasMedia) {
 		return history
 	}

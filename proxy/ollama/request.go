@@ -204,7 +204,8 @@ func (d *decoder) answered(id, name core.Text) (callID, unmatched core.Text) {
 	if at < 0 {
 		return id, name
 	}
-	callID, d.unanswered = d.unanswered[at].ID, slices.Delete(d.unanswered, at, at+1)
+	callID = d.unanswered[at].ID
+	d.unanswered = slices.Delete(d.unanswered, at, at+1)
 	return callID, nil
 }
 

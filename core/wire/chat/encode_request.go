@@ -83,7 +83,7 @@ func (e *encoder) message(m *core.Message) {
 	switch {
 	case len(m.Parts) == 0 && len(m.Calls) > 0:
 		e.Null("content")
-	case len(m.Parts) == 0, len(m.Parts) == 1 && m.Parts[0].Kind == core.PartText:
+	case !m.HasMedia() && (len(m.Parts) < 2 || m.Role != core.RoleUser): // many servers take a list only from the user
 		e.Text("content", m.JoinedText())
 	default:
 		e.Array("content")
