@@ -30,40 +30,13 @@ func (p party) ask(prompt string) openai.ChatCompletionNewParams {
 	return openai.ChatCompletionNewParams{Model: p.model, Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage(prompt)}}
 }
 
-// answer gets one answer, whole or through the client's own stream accumulator.
-func (p party) answer(params openai.ChatCompletionNewParams, stream bool) (completion openai.ChatCompletion, reasoning string) {
-	t := p.t
-	t.Helper()
-	thought := func(raw string) string {
-		var message struct {
-			Reasoning string `json:"reasoning_content"`
-		}
-		_ = json.Unmarshal([]byte(raw), &message)
-		return message.Reasoning
+func (p party) answer(params openai.ChatCompletionNewParams, stream bool) (completion *openai.ChatCompletion, reasoning string) {
+	p.t.Helper()
+	completion, reasoning, err := chatThrough(p.t.Context(), p.sdk, params, stream)
+	if err != nil {
+		p.t.Fatal(err)
 	}
-	if !stream {
-		whole, err := p.sdk.Chat.Completions.New(t.Context(), params)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return *whole, thought(whole.Choices[0].Message.RawJSON())
-	}
-	params.StreamOptions.IncludeUsage = openai.Bool(true)
-	chunks := p.sdk.Chat.Completions.NewStreaming(t.Context(), params)
-	defer func() { _ = chunks.Close() }()
-	var sum openai.ChatCompletionAccumulator
-	for chunks.Next() {
-		if !sum.AddChunk(chunks.Current()) {
-			t.Fatalf("the client refused the chunk %s", chunks.Current().RawJSON())
-		}
-		for _, choice := range chunks.Current().Choices {
-			reasoning += thought(choice.Delta.RawJSON())
-		}
-	}
-	if err := chunks.Err(); err != nil {
-		t.Fatal(err)
-	}
-	return sum.ChatCompletion, reasoning
+	return completion, reasoning
 }
 
 var contract = []struct {

@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -27,10 +25,7 @@ type rig struct {
 
 func startRig(t *testing.T, daemon *realserver.Server, more ...string) rig {
 	t.Helper()
-	behind, _ := url.Parse(daemon.URL)
-	relay := httputil.NewSingleHostReverseProxy(behind)
-	relay.Transport = &http.Transport{DisableKeepAlives: true}
-	g := rig{tap: fake.New(t).Chat(relay.ServeHTTP).Route("*", relay.ServeHTTP)}
+	g := rig{tap: fake.Tap(t, daemon.URL)}
 	g.config = fmt.Sprintf("providers: [{name: p, type: ollama, url: %q, max_context: 131072}]\n%s", g.tap.URL, strings.Join(more, "\n"))
 
 	address, dataDir := realserver.FreeAddress(t), t.TempDir()
