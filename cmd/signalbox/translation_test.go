@@ -63,6 +63,11 @@ func TestCallsReachEachDialectWhole(t *testing.T) {
 	})
 }
 
+func TestWhatADialectCannotCarryIsDisclosed(t *testing.T) {
+	server := serverOf(t, "openai").Chat(fake.Events(fake.Chunk(`{"tool_calls":[{"id":"a","function":{"name":"ping"},"extra_content":{"x":1}}]}`), fake.Finish("stop")))
+	same(t, "ignored", one(t, "openai", server.URL).message(streamed).is(200).header.Get("X-Signalbox-Ignored"), "answer.extra_content")
+}
+
 func TestEachDialectHasItsKeepAlive(t *testing.T) {
 	for _, d := range dialects.All() {
 		server := serverOf(t, "openai").Chat(fake.Then(pause(100*time.Millisecond), fake.Events(text("a")), pause(100*time.Millisecond), fake.Events(text("b"), fake.Finish("stop"))))

@@ -51,6 +51,10 @@ func newRelay(t *trip, stop context.CancelCauseFunc) *relay {
 
 // Write takes the provider's next event.
 func (r *relay) Write(event core.Event) error {
+	if r.request.WholeCalls && (event.Kind == core.EventExtra || event.Kind == core.EventCallExtra) { // such a dialect has no place for it
+		r.disclose(r.decision.Ignored, []string{"answer." + event.Key})
+		return nil
+	}
 	switch event.Kind {
 	case core.EventCall, core.EventArguments, core.EventCallExtra:
 		if keep, err := r.calls.admit(&event); !keep {
