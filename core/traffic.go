@@ -47,7 +47,7 @@ func (m *Model) bulk() float64 {
 	if m.Locality != Local {
 		return 0
 	}
-	return float64(cmp.Or(m.Size, usual)+least) / (usual + least)
+	return float64(cmp.Or(m.Size, usual)+least) * (1.0 / (usual + least))
 }
 
 // Costs returns what the model is expected to take.
@@ -111,21 +111,20 @@ func (p *Provider) AtOnce() int { return cmp.Or(p.Slots, unknownSlots) }
 // Before is the running turns that a new one for the model would come after. It joins
 // those of its model that are still held, so that one load serves them all.
 func (p *Provider) Before(m *Model) Queue {
-	if m.Track != nil && m.Track.Held > 0 {
-		for i, turn := range slices.Backward(p.Running) {
-			if turn.Track == m.Track && turn.Hold != nil {
-				return p.Running[:i+1]
-			}
-		}
+	q := p.Running
+	for m.Track != nil && m.Track.Held > 0 && (q[len(q)-1].Track != m.Track || q[len(q)-1].Hold == nil) {
+		q = q[:len(q)-1]
 	}
-	return p.Running
+	return q
 }
 
 // A Queue is a provider's running turns, in the order in which it will get to them.
 type Queue []*Turn
 
 // Leaves reports whether the model will be loaded once these turns have had theirs.
-func (q Queue) Leaves(m *Model) bool {
+func (q Queue) Leaves(m *Model) bool { return (m.Loaded || m.Track != nil) && q.leaves(m) }
+
+func (q Queue) leaves(m *Model) bool {
 	for _, turn := range slices.Backward(q) {
 		if turn.Track == m.Track {
 			return true

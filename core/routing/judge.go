@@ -111,7 +111,9 @@ type faults struct {
 func (t *terms) examine(f *faults, needs *core.Needs, provider *core.Provider, model *core.Model) bool {
 	*f = faults{missing: needs.Capabilities &^ model.Capabilities, tooOld: provider.TooOld != "" && model.Locality == core.Local}
 	f.bar, f.barDetail = t.bar(provider, model)
-	f.field, f.unknown = unsupportedField(needs, &provider.Fields)
+	if needs.Logprobs || len(needs.Media)+len(needs.Fields) > 0 {
+		f.field, f.unknown = unsupportedField(needs, &provider.Fields)
+	}
 	if f.tooOld || provider.Paused || provider.Health == core.Disabled {
 		f.unusable = provider
 	}

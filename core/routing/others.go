@@ -120,7 +120,10 @@ func (f *forecaster) charge(to *forecast, provider *core.Provider, model *core.M
 // makeRoom names the models that a load would push out, and returns what that would cost their users.
 // A machine is trusted with no more than it has been seen to hold.
 func (f *forecaster) makeRoom(to *forecast, provider *core.Provider, model *core.Model) (loss time.Duration) {
-	here := f.household(provider)
+	if f.home == nil || f.home.provider != provider {
+		f.visit(provider)
+	}
+	here := f.home
 	excess := here.weight + model.Weight() - provider.Room
 	for i := 0; i < len(here.residents) && excess > 0; i++ {
 		r := &here.residents[i]
@@ -132,19 +135,17 @@ func (f *forecaster) makeRoom(to *forecast, provider *core.Provider, model *core
 
 // A household is the models that one machine will hold, in the order in which it would let them go.
 type household struct {
+	provider  *core.Provider
 	residents []resident
 	names     []string
 	weight    int64
 }
 
-func (f *forecaster) household(provider *core.Provider) *household {
+func (f *forecaster) visit(provider *core.Provider) {
 	if f.households == nil {
 		f.survey()
 	}
-	if f.world.Providers[f.visited] != provider {
-		f.visited = slices.Index(f.world.Providers, provider)
-	}
-	return &f.households[f.visited]
+	f.home = &f.households[slices.Index(f.world.Providers, provider)]
 }
 
 // survey finds what every machine will hold, and what each such model is worth to its users.
@@ -152,8 +153,9 @@ func (f *forecaster) survey() {
 	f.households = make([]household, len(f.world.Providers))
 	for i, provider := range f.world.Providers {
 		h := &f.households[i]
+		h.provider = provider
 		for j := range provider.Models {
-			if model := &provider.Models[j]; (model.Loaded || model.Track != nil) && model.Locality == core.Local && provider.Running.Leaves(model) {
+			if model := &provider.Models[j]; provider.Running.Leaves(model) && model.Locality == core.Local {
 				h.residents = append(h.residents, resident{provider: provider, model: model, costs: f.world.Habits.Costs(model)})
 				f.meet(&h.residents[len(h.residents)-1])
 			}

@@ -30,7 +30,7 @@ func (s standing) index() int { return int(s & (1<<indexBits - 1)) }
 // class is the part of a standing that no wait can outweigh.
 func (o *option) class() standing {
 	trouble := flag(o.degraded()) + flag(o.model.FailedLately)
-	return standing(flag(o.down())).then(int64(flag(!o.local())), 1).then(int64(trouble), 2).then(int64(o.order), orderBits)
+	return standing(flag(o.down())<<3|flag(!o.local())<<2|trouble).then(int64(o.order), orderBits)
 }
 
 func (o *option) local() bool { return o.model.Locality == core.Local }
@@ -44,7 +44,8 @@ func (o *option) degraded() bool {
 type entry struct {
 	wait    core.Wait
 	totalMS int64
-	ahead   int32
+	option  uint32
+	ahead   uint16
 	reasons reasons
 }
 
@@ -54,21 +55,26 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 	forecaster := forecaster{needs: needs, world: world}
 	favourites, why := forecaster.favourites(options)
 
-	entries, standings := make([]entry, len(options)), make([]standing, 0, len(options))
+	eligible := 0
+	for i := range options {
+		eligible += flag(options[i].eligible())
+	}
+	entries, standings := make([]entry, eligible), make([]standing, 0, eligible)
 	best, least := standing(math.MaxUint64), int64(math.MaxInt64)
 	var f forecast
 	var common int // on any machine
 	for i := range options {
-		o, e := &options[i], &entries[i]
+		o := &options[i]
 		if !o.eligible() {
 			continue
 		}
+		e := &entries[len(standings)]
 		forecaster.forecast(&f, &e.wait, o.provider, o.model)
 		favoured := o.origin == 0 && slices.Contains(favourites, o.model.ID)
-		e.ahead, common = int32(f.Ahead), max(common, f.Common)
+		e.option, e.ahead, common = uint32(i), uint16(min(f.Ahead, math.MaxUint16)), max(common, f.Common)
 		e.reasons = o.reasons(&f) | why.when(favoured) | remoteFallback.when(!o.local() && (anyOther || o.origin == 0))
 
-		place := o.class().then(int64(flag(!favoured)), 1).then(e.wait.TotalMS(), waitBits).then(int64(i), indexBits)
+		place := o.class().then(int64(flag(!favoured)), 1).then(e.wait.TotalMS(), waitBits).then(int64(len(standings)), indexBits)
 		if standings = append(standings, place); place < best {
 			best, p.Outlook = place, f.Outlook
 		}
@@ -80,9 +86,10 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 	p.Outlook.Common = common
 	slices.Sort(standings)
 	var lists memo[reasons, []core.Reason]
-	var details memo[int32, string]
+	var details memo[uint16, string]
 	for _, place := range standings {
-		o, e := &options[place.index()], &entries[place.index()]
+		e := &entries[place.index()]
+		o := &options[e.option]
 		waive(&e.wait, least)
 		e.totalMS = e.wait.TotalMS()
 		p.Candidates = p.Candidates[:len(p.Candidates)+1]

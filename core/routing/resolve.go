@@ -166,6 +166,8 @@ func (r *resolver) add(provider *core.Provider, model *core.Model, origin reason
 	if r.order > 1 && slices.ContainsFunc(r.options, func(o option) bool { return o.provider == provider && o.model.ID == model.ID }) {
 		return nil
 	}
-	r.options = append(r.options, option{provider: provider, model: model, origin: origin, order: r.order})
-	return &r.options[len(r.options)-1]
+	r.options = slices.Grow(r.options, 1)[:len(r.options)+1]
+	o := &r.options[len(r.options)-1]
+	o.provider, o.model, o.origin, o.order = provider, model, origin, r.order
+	return o
 }

@@ -119,7 +119,7 @@ func judgeAll(needs *core.Needs, terms terms, options []option) {
 // could not honour one of its fields.
 func barFallbackForFields(options []option) {
 	at := slices.IndexFunc(options, func(o option) bool {
-		return o.model.Locality == core.Local && o.verdict.only(core.UnsupportedField)
+		return o.verdict.only(core.UnsupportedField) && o.local()
 	})
 	if at < 0 {
 		return

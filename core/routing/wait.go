@@ -15,7 +15,7 @@ type forecaster struct {
 
 	backlog    backlog     // of the queue last asked about
 	households []household // by provider; nil until a load has to be priced
-	visited    int         // the household last asked for
+	home       *household  // the one last visited
 }
 
 // A forecast is what the request would meet on one model, and what it would cost others there.
@@ -46,9 +46,10 @@ func (f *forecaster) forecast(to *forecast, wait *core.Wait, provider *core.Prov
 	to.costs = f.world.Habits.Costs(model)
 	local, before := model.Locality == core.Local, provider.Before(model)
 	if local {
-		_, reloads := Window(f.needs, model, 0)
 		to.cold = !before.Leaves(model)
-		to.Loads = to.cold || reloads
+		if to.Loads = to.cold; !to.cold {
+			_, to.Loads = Window(f.needs, model, 0)
+		}
 	}
 	if !to.Loads && model.Track != nil {
 		f.recall(to, before, model.Track)
