@@ -88,6 +88,8 @@ type Track struct {
 	Kept  []*Turn // the prompts that it has read since it was loaded, oldest first
 	// Its cache holds so many prompts, by the hits and misses so far.
 	KeepsAtLeast, KeepsAtMost int
+	// ExtraSlots is how many more answers it has been seen to write at once than its provider says.
+	ExtraSlots int
 	// CountsCached means that its replies have been seen to count cached tokens, so that none means a miss.
 	CountsCached bool
 	Held         int // how many of its running turns have a Hold
@@ -95,7 +97,7 @@ type Track struct {
 
 // NewTrack expects a prompt to be kept for each of the provider's slots, and perhaps more.
 func NewTrack(p *Provider, m *Model) *Track {
-	return &Track{Model: m.ID, Bulk: m.bulk(), KeepsAtLeast: min(p.AtOnce(), PromptsTracked), KeepsAtMost: PromptsTracked}
+	return &Track{Model: m.ID, Bulk: m.bulk(), KeepsAtLeast: min(p.AtOnce(m), PromptsTracked), KeepsAtMost: PromptsTracked}
 }
 
 // Misses is the chance that a prompt is gone, when so many take turns in the cache.
@@ -105,8 +107,13 @@ func (t *Track) Misses(prompts float64) float64 {
 	return (beyond(t.KeepsAtLeast) + beyond(t.KeepsAtMost)) / 2
 }
 
-// AtOnce is how many answers one of the provider's models writes at a time.
-func (p *Provider) AtOnce() int { return cmp.Or(p.Slots, unknownSlots) }
+// AtOnce is how many answers the provider's model writes at a time.
+func (p *Provider) AtOnce(m *Model) int {
+	if m.Track != nil {
+		return cmp.Or(p.Slots, unknownSlots) + m.Track.ExtraSlots
+	}
+	return cmp.Or(p.Slots, unknownSlots)
+}
 
 // Before is the running turns that a new one for the model would come after. It joins
 // those of its model that are still held, so that one load serves them all.
@@ -166,6 +173,7 @@ type Outlook struct {
 	FirstToken time.Duration
 	Queue      time.Duration // part of FirstToken
 	Ahead      int           // turns that must end before it starts
+	Beside     int           // turns of its model that were running when it was chosen
 	BehindAll  bool          // those of other models count too, since models are being swapped
 	Loads      bool
 	Evicts     []string // the models that its load pushes out

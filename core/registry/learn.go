@@ -15,6 +15,8 @@ const (
 	fullPrompt = 4096
 	// longest caps a time that a provider reports.
 	longest = time.Hour
+	// leastOverlap is more than a busy proxy takes to notice that an answer has ended.
+	leastOverlap = 100 * time.Millisecond
 	// openingsKept is about how many conversations the share of abandoned ones is taken over.
 	openingsKept = 16
 	// overlapsKept is how many turns must run alone to show that requests no longer overlap.
@@ -93,6 +95,7 @@ func (r *Registry) learn(claim *Claim, report Report, began, now time.Time) {
 		return slices.ContainsFunc(p.Running, func(other *core.Turn) bool { return other != turn && other.Started.Before(halfway) })
 	}))
 	track.CountsCached = track.CountsCached || report.Result.Usage != nil && report.Result.Usage.CachedTokens > 0
+	l.learnSlots(claim.member.state.Slots)
 	l.learnLoad()
 	l.learnPrompt()
 	l.learnAnswer()
@@ -106,6 +109,22 @@ func (l *lesson) take(own, typical *time.Duration, sample time.Duration, weight 
 
 // timed reports whether the moment of the first token is known, which in a whole answer takes the provider's word.
 func (l *lesson) timed() bool { return l.Streamed || l.Result.Answer > 0 }
+
+// learnSlots believes in one more slot when an answer was well under way before the one ahead had
+// ended, and in fewer when a turn that should have had one waited. Ollama does not say how many it has.
+func (l *lesson) learnSlots(stated int) {
+	turn, track := l.turn, l.turn.Track
+	if turn.Beside == 0 || turn.Loads || l.Result.Prompt == 0 {
+		return
+	}
+	unexplained := l.FirstToken - l.Result.Prompt - l.expected.Lag
+	switch doubt := max(l.expected.Answer/4, leastOverlap); {
+	case l.queued > l.FirstToken+doubt:
+		track.ExtraSlots = max(min(track.ExtraSlots+1, turn.Beside+1-stated), track.ExtraSlots)
+	case l.queued == 0 && unexplained > turn.Queue+doubt:
+		track.ExtraSlots = min(max(turn.Beside-stated, 0), track.ExtraSlots)
+	}
+}
 
 // learnLoad also settles whether the turn did load: other clients of the server load and evict too.
 func (l *lesson) learnLoad() {

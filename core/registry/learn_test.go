@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -44,6 +45,49 @@ func (s *server) answer(needs *core.Needs) Report {
 	return report
 }
 
+// send takes one request through the registry, and returns what was expected of it.
+func send(r *Registry, needs *core.Needs, answer func() Report) core.Outlook {
+	var claim Claim
+	var plan routing.Plan
+	r.Choose(&claim, needs, func(view View) (core.Selection, core.Outlook) {
+		plan = routing.Route(needs, routing.World{Providers: view.Providers, Habits: view.Habits, Now: view.Now, Previous: view.Previous})
+		return *plan.First(), plan.Outlook
+	})
+	lease, _ := r.Acquire(*plan.First(), func(View, *core.Provider, *core.Model) (int, error) { return 0, nil })
+	r.Release(lease, &claim, answer())
+	return plan.Outlook
+}
+
+func TestSlotsAreLearnedFromAnswersThatOverlap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := run(t, Spec{Name: "p", Backend: new(loadingBackend), Loopback: true})
+		for _, slots := range []int{1, 3, 2, 1} {
+			taken := make(chan struct{}, slots)
+			answer := func() Report {
+				began := time.Now()
+				taken <- struct{}{}
+				defer func() { <-taken }()
+				report := Report{Outcome: core.OutcomeOK, Streamed: true, FirstToken: time.Since(began) + time.Millisecond, Result: core.Result{Prompt: time.Millisecond}}
+				time.Sleep(10 * time.Second)
+				return report
+			}
+			for range 4 {
+				var all sync.WaitGroup
+				for range 4 {
+					all.Go(func() { send(r, &core.Needs{Model: "m"}, answer) })
+					time.Sleep(time.Second)
+				}
+				all.Wait()
+			}
+			r.View(new(core.Needs), func(view View) {
+				if p := view.Providers[0]; p.AtOnce(&p.Models[0]) != slots {
+					t.Errorf("%d slots are taken for %d", slots, p.AtOnce(&p.Models[0]))
+				}
+			})
+		}
+	})
+}
+
 func TestCostsAreLearnedFromWhateverRepliesReport(t *testing.T) {
 	for name, s := range map[string]*server{"times and counts": {times: true, counts: true}, "times": {times: true}, "counts": {counts: true}, "nothing": {}} {
 		synctest.Test(t, func(t *testing.T) {
@@ -55,16 +99,12 @@ func TestCostsAreLearnedFromWhateverRepliesReport(t *testing.T) {
 				needs := (&core.Request{Model: "m", Messages: histories[who]}).Needs(core.Caller{}, seed)
 				histories[who] = append(histories[who], core.Message{Role: core.RoleAssistant})
 
-				var claim Claim
-				var plan routing.Plan
-				r.Choose(&claim, &needs, func(view View) (core.Selection, core.Outlook) {
-					plan = routing.Route(&needs, routing.World{Providers: view.Providers, Habits: view.Habits, Now: view.Now, Previous: view.Previous})
-					return *plan.First(), plan.Outlook
+				var report Report
+				expected := send(r, &needs, func() Report {
+					report = s.answer(&needs)
+					return report
 				})
-				lease, _ := r.Acquire(*plan.First(), func(View, *core.Provider, *core.Model) (int, error) { return 0, nil })
-				report := s.answer(&needs)
-				r.Release(lease, &claim, report)
-				missed = (plan.Outlook.FirstToken - report.FirstToken).Abs() * 100 / report.FirstToken
+				missed = (expected.FirstToken - report.FirstToken).Abs() * 100 / report.FirstToken
 			}
 			r.View(new(core.Needs), func(view View) {
 				track := view.Providers[0].Models[0].Track

@@ -90,7 +90,7 @@ func (f *forecaster) join(r *resident, guests company) (eviction, waiting time.D
 	work := f.usualReading(&r.costs) + r.costs.Answer
 	track := r.model.Track
 	reread := track.Misses(r.count+guests.count)*(r.tokens+guests.tokens) - track.Misses(r.count)*r.tokens
-	return r.costs.Reading(int(reread)), scale(work, guests.count*r.busy/float64(r.provider.AtOnce()))
+	return r.costs.Reading(int(reread)), scale(work, guests.count*r.busy/float64(r.provider.AtOnce(r.model)))
 }
 
 // charge works out what choosing the model would cost the turns yet to come.

@@ -130,7 +130,7 @@ func (f *forecaster) favourites(options []option) (models []string, why reasons)
 			return []string{conversation}, sameConversation
 		case !o.local():
 		case !o.down() && o.provider.Running.Leaves(o.model):
-			if anyLoaded = true; o.origin == 0 && o.model.InFlight < o.provider.AtOnce() && !slices.Contains(models, o.model.ID) {
+			if anyLoaded = true; o.origin == 0 && o.model.InFlight < o.provider.AtOnce(o.model) && !slices.Contains(models, o.model.ID) {
 				models = append(models, o.model.ID)
 			}
 		case !anyLoaded && o.origin == 0 && (latest == nil || o.newerThan(latest)):

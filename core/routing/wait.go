@@ -60,7 +60,7 @@ func (f *forecaster) forecast(to *forecast, wait *core.Wait, provider *core.Prov
 	var load time.Duration
 	if local { // a remote model's queue cannot be seen, and its other users are not ours
 		f.charge(to, provider, model)
-		to.Queue = f.queue(to, before, model.Track, provider.AtOnce())
+		to.Queue = f.queue(to, before, model.Track, provider.AtOnce(model))
 	}
 	if to.Loads {
 		load = to.costs.Load
@@ -162,6 +162,7 @@ func (f *forecaster) queue(to *forecast, before core.Queue, track *core.Track, s
 		return ahead.reading
 	default:
 		ahead = new(f.left(before, track))
+		to.Beside = ahead.turns
 	}
 	if ahead.turns < slots {
 		return f.backlog.reading
