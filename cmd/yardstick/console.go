@@ -2,10 +2,8 @@ package main
 
 import (
 	"bufio"
-	"flag"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -13,19 +11,8 @@ import (
 	"github.com/creack/pty"
 )
 
-// runConsole measures what the console costs, on a 160×45 terminal that answers no query.
-func runConsole(args []string) error {
-	b, err := newBench(flag.NewFlagSet("console", flag.ExitOnError), args)
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(b.folder)
-	backend, err := launch(backendAddress, "0", []string{b.self, "backend"})
-	if err != nil {
-		return err
-	}
-	defer stop(backend)
-
+// console measures what the console costs, on a 160×45 terminal that answers no query.
+func (b *bench) console() error {
 	var serving, open, frozen []int
 	var firstFrames []time.Duration
 	for range b.rounds {
@@ -37,7 +24,7 @@ func runConsole(args []string) error {
 			if err != nil {
 				return err
 			}
-			result, err := b.load(targets[0], signalboxAddress, process.Process.Pid)
+			result, err := b.load(subject{url: "http://" + signalboxAddress + chatPath, pid: process.Process.Pid}, targets[0].work, targets[0].conns)
 			if stop(process); err != nil {
 				return err
 			}
@@ -65,8 +52,8 @@ func runConsole(args []string) error {
 }
 
 // startIn starts Signalbox without a console, with one that is read, or with one that nobody reads after its first frame.
-func (b bench) startIn(mode string) (process *exec.Cmd, firstFrame time.Duration, err error) {
-	command, err := b.command("ollama")
+func (b *bench) startIn(mode string) (process *exec.Cmd, firstFrame time.Duration, err error) {
+	command, err := b.command("ollama", backendAddress, signalboxAddress)
 	if err != nil {
 		return nil, 0, err
 	}

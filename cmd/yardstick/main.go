@@ -8,9 +8,13 @@ import (
 )
 
 func main() {
+	routing := func(b *bench) error { return usualRace(b.signalbox).run(os.Stdout) }
 	commands := map[string]func([]string) error{
-		"overhead": runOverhead,
-		"console":  runConsole,
+		"all":      measure("all", (*bench).overhead, (*bench).dialects, (*bench).sizes, (*bench).console, routing),
+		"overhead": measure("overhead", (*bench).overhead),
+		"dialects": measure("dialects", (*bench).dialects),
+		"sizes":    measure("sizes", (*bench).sizes),
+		"console":  measure("console", (*bench).console),
 		"backend":  runBackend,
 		"load":     runLoad,
 		"routing":  runRouting,
@@ -18,7 +22,7 @@ func main() {
 		"agents":   runAgents,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: yardstick overhead|console|routing|backend|load|fleet|agents [-h]")
+		fmt.Fprintln(os.Stderr, "usage: yardstick all|overhead|dialects|sizes|console|routing|backend|load|fleet|agents [-h]")
 		os.Exit(2)
 	}
 	if err := commands[os.Args[1]](os.Args[2:]); err != nil {

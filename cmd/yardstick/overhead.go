@@ -1,23 +1,13 @@
 package main
 
 import (
-	"context"
-	_ "embed"
-	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"net"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-)
 
-//go:embed nginx.conf
-var nginxConfig []byte
+	"signalbox/cmd/internal/dialects"
+)
 
 // A target is the most CPU that a workload may cost, as a multiple of nginx's in the same run.
 type target struct {
@@ -33,141 +23,111 @@ var targets = []target{
 	{"paced", 100, 1.4, 1.4},
 }
 
-const (
-	backendAddress   = "127.0.0.1:19001" // as in nginx.conf
-	nginxAddress     = "127.0.0.1:19100"
-	signalboxAddress = "127.0.0.1:19200"
-)
-
-// A bench runs proxies on core 1; the back end and the load share core 0.
-type bench struct {
-	self, signalbox, folder, config string
-	works                           []string
-	rounds                          int
-	span                            time.Duration
+func (b *bench) chosen() []target {
+	return slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return !slices.Contains(strings.Split(b.works, ","), t.work) })
 }
 
-// newBench reads the flags that the benchmarks share. Its folder is the caller's to remove.
-func newBench(flags *flag.FlagSet, args []string) (b bench, err error) {
-	flags.StringVar(&b.signalbox, "signalbox", "signalbox", "the program to measure")
-	flags.StringVar(&b.config, "config", "", "a line to add to its config")
-	flags.IntVar(&b.rounds, "rounds", 3, "runs of each measurement, of which the median counts")
-	flags.DurationVar(&b.span, "for", 4*time.Second, "how long each run measures")
-	_ = flags.Parse(args) // it exits on an error
-	if b.self, err = os.Executable(); err == nil {
-		b.folder, err = os.MkdirTemp("", "yardstick")
-	}
-	return b, err
-}
-
-// command runs Signalbox in front of the back end, as a provider of the kind.
-func (b bench) command(kind string, args ...string) ([]string, error) {
-	config := fmt.Sprintf("providers: [{name: bench, type: %s, url: 'http://%s', locality: local}]\n%s", kind, backendAddress, b.config)
-	path := filepath.Join(b.folder, "signalbox.yaml")
-	command := append([]string{b.signalbox, "--config", path, "--data-dir", b.folder, "--listen", signalboxAddress}, args...)
-	return command, os.WriteFile(path, []byte(config), 0o600)
-}
-
-// runOverhead measures Signalbox beside nginx, through both adapters, and prints a table.
-func runOverhead(args []string) error {
-	flags := flag.NewFlagSet("overhead", flag.ExitOnError)
-	works := flags.String("work", "small,agent,burst,paced", "the workloads to run")
-	b, err := newBench(flags, args)
-	if err != nil {
+// overhead measures Signalbox through two adapters, and any other gateways, beside nginx.
+func (b *bench) overhead() error {
+	floor, err1 := b.nginx()
+	viaOllama, err2 := b.serve("ollama")
+	viaOpenAI, err3 := b.serve("openai")
+	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
-	defer os.RemoveAll(b.folder)
-	b.works = strings.Split(*works, ",")
-
-	fmt.Println("| Adapter | Workload | nginx, µs | Signalbox, µs | Ratio | Target | Peak memory, MB |\n|---|---|--:|--:|--:|--:|--:|")
-	return errors.Join(b.adapter("ollama"), b.adapter("openai"))
-}
-
-func (b bench) adapter(kind string) error {
-	serve, err := b.command(kind, "serve")
-	nginxPath := filepath.Join(b.folder, "nginx.conf")
-	if err := errors.Join(err, os.WriteFile(nginxPath, nginxConfig, 0o600)); err != nil {
-		return err
-	}
-	var pids [3]int
-	for i, server := range [][]string{
-		{backendAddress, "0", b.self, "backend", fmt.Sprint("-ollama=", kind == "ollama")},
-		{nginxAddress, "1", "nginx", "-p", b.folder, "-c", nginxPath, "-e", "stderr"},
-		append([]string{signalboxAddress, "1"}, serve...),
-	} {
-		process, err := launch(server[0], server[1], server[2:])
+	subjects := []subject{floor, viaOllama, viaOpenAI}
+	for _, url := range b.gateways {
+		endpoint, err := loopbackURL(url)
 		if err != nil {
 			return err
 		}
-		defer stop(process)
-		pids[i] = process.Process.Pid
+		pid, name, err := listener(endpoint.Port())
+		if err != nil {
+			return err
+		}
+		subjects = append(subjects, subject{name, url, pid})
 	}
 
-	for _, t := range targets {
-		if !slices.Contains(b.works, t.work) {
-			continue
+	head, memory := []string{"µs (× nginx)", "Target"}, []string{"Peak memory, MB", "50"}
+	for _, s := range subjects {
+		head = append(head, s.name)
+	}
+	printHead(head...)
+	for _, t := range b.chosen() {
+		costs, err := b.compare(subjects, t.work, t.conns)
+		if err != nil {
+			return err
 		}
-		var floors, costs []float64
-		var ours figures
-		for range b.rounds {
-			floor, err := b.load(t, nginxAddress, pids[1])
+		goal := strings.Join(slices.Compact([]string{fmt.Sprint(t.ollama), fmt.Sprint(t.openAI)}), ", ")
+		printRow(append([]string{"`" + t.work + "`", goal}, withRatios(costs)...)...)
+	}
+	for _, s := range subjects {
+		memory = append(memory, fmt.Sprint(peakRSS(s.pid)>>20))
+	}
+	printRow(memory...)
+	return nil
+}
+
+// withRatios gives each cost after the first as a multiple of that too.
+func withRatios(costs []float64) []string {
+	cells := []string{fmt.Sprintf("%.0f", costs[0])}
+	for _, cost := range costs[1:] {
+		cells = append(cells, fmt.Sprintf("%.0f (%.2f)", cost, cost/costs[0]))
+	}
+	return cells
+}
+
+// dialects measures the same work in each dialect, on each type of provider.
+func (b *bench) dialects() error {
+	head, paths := []string{"µs (× chat)"}, []string{}
+	for _, d := range append(dialects.All(), dialects.Dialect{Name: "completions", Path: "/v1/completions"}) {
+		head, paths = append(head, d.Name), append(paths, d.Path)
+	}
+	printHead(head...)
+	for _, kind := range []string{"ollama", "openai", "anthropic"} {
+		server, err := b.serve(kind)
+		if err != nil {
+			return err
+		}
+		var subjects []subject
+		for _, path := range paths {
+			if kind != "anthropic" || path != "/v1/completions" {
+				subjects = append(subjects, subject{url: strings.TrimSuffix(server.url, chatPath) + path, pid: server.pid})
+			}
+		}
+		for _, t := range b.chosen() {
+			if t.work == "paced" { // which measures waking up, the same in every dialect
+				continue
+			}
+			costs, err := b.compare(subjects, t.work, t.conns)
 			if err != nil {
 				return err
 			}
-			if ours, err = b.load(t, signalboxAddress, pids[2]); err != nil {
-				return err
-			}
-			floors, costs = append(floors, floor.CPU), append(costs, ours.CPU)
+			printRow(append([]string{kind + ", `" + t.work + "`"}, withRatios(costs)...)...)
 		}
-		goal, floor, cost := t.openAI, quantile(floors, 0.5), quantile(costs, 0.5)
-		if kind == "ollama" {
-			goal = t.ollama
-		}
-		fmt.Printf("| %s | %s | %.0f | %.0f | %.2f | %.1f | %d |\n", kind, t.work, floor, cost, cost/floor, goal, ours.PeakMemory)
 	}
 	return nil
 }
 
-func (b bench) load(t target, address string, pid int) (result figures, err error) {
-	load := pinned("0", b.self, "load", "-url", "http://"+address+"/v1/chat/completions",
-		"-work", t.work, "-conns", fmt.Sprint(t.conns), "-for", b.span.String(), "-pid", fmt.Sprint(pid))
-	load.Stderr = os.Stderr
-	line, err := load.Output()
-	if err != nil {
-		return result, fmt.Errorf("%s on %s: %w", t.work, address, err)
+// sizes shows how the cost grows with a request, with a batch and with the streams that are open. Each gets a new process, for its peak memory.
+func (b *bench) sizes() error {
+	if _, err := b.start(vastAddress, "0", b.self, "backend", "-ollama=false", "-vast", "-port=19003"); err != nil {
+		return err
 	}
-	err = json.Unmarshal(line, &result)
-	return result, err
-}
-
-func pinned(core string, command ...string) *exec.Cmd {
-	return exec.CommandContext(context.Background(), "taskset", append([]string{"-c", core}, command...)...)
-}
-
-// launch starts a server on one core, and waits until it listens.
-func launch(address, core string, command []string) (*exec.Cmd, error) {
-	if listens(address) {
-		return nil, fmt.Errorf("%s is in use already", address)
-	}
-	process := pinned(core, command...)
-	if err := process.Start(); err != nil {
-		return nil, err
-	}
-	for range 100 {
-		if time.Sleep(50 * time.Millisecond); listens(address) {
-			return process, nil
+	printHead("Workload", "At once", "CPU for each, ms", "Peak memory, MB")
+	for _, size := range []target{{work: "agent-1MB", conns: 1}, {work: "agent-10MB", conns: 1}, {work: "embed-256", conns: 1}, {work: "embed-2048", conns: 1}, {work: "held", conns: 5000}} {
+		server, err := b.serveBefore("openai", vastAddress)
+		if err != nil {
+			return err
 		}
+		if strings.HasPrefix(size.work, "embed") {
+			server.url = strings.TrimSuffix(server.url, chatPath) + "/v1/embeddings"
+		}
+		result, err := b.load(server, size.work, size.conns)
+		if b.stopAfter(len(b.running) - 1); err != nil {
+			return err
+		}
+		printRow("`"+size.work+"`", fmt.Sprint(size.conns), fmt.Sprintf("%.1f", result.CPU/1000), fmt.Sprint(result.PeakMemory))
 	}
-	stop(process)
-	return nil, fmt.Errorf("%s did not start on %s; is it installed?", command[0], address)
-}
-
-func listens(address string) bool {
-	conn, err := new(net.Dialer).DialContext(context.Background(), "tcp", address)
-	return err == nil && conn.Close() == nil
-}
-
-func stop(process *exec.Cmd) {
-	_ = process.Process.Kill()
-	_ = process.Wait()
+	return nil
 }

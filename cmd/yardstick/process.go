@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func pinned(core string, command ...string) *exec.Cmd {
+	return exec.CommandContext(context.Background(), "taskset", append([]string{"-c", core}, command...)...)
+}
+
+// launch starts a server on one core, and waits until it listens.
+func launch(address, core string, command []string) (*exec.Cmd, error) {
+	if listens(address) {
+		return nil, fmt.Errorf("%s is in use already", address)
+	}
+	process := pinned(core, command...)
+	if err := process.Start(); err != nil {
+		return nil, err
+	}
+	for range 100 {
+		if time.Sleep(50 * time.Millisecond); listens(address) {
+			return process, nil
+		}
+	}
+	stop(process)
+	return nil, fmt.Errorf("%s did not start on %s; is it installed?", command[0], address)
+}
+
+func listens(address string) bool {
+	conn, err := new(net.Dialer).DialContext(context.Background(), "tcp", address)
+	return err == nil && conn.Close() == nil
+}
+
+func stop(process *exec.Cmd) {
+	_ = process.Process.Kill()
+	_ = process.Wait()
+}
+
+// listener finds the process that listens on a port, and its name.
+func listener(port string) (pid int, name string, err error) {
+	const listening = "0A"
+	number, _ := strconv.Atoi(port)
+	four, _ := os.ReadFile("/proc/net/tcp")
+	six, _ := os.ReadFile("/proc/net/tcp6")
+	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
+	for line := range strings.Lines(string(four) + string(six)) {
+		fields := strings.Fields(line)
+		if fields[3] != listening || !strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", number)) {
+			continue
+		}
+		for _, descriptor := range descriptors {
+			if target, _ := os.Readlink(descriptor); target == "socket:["+fields[9]+"]" {
+				_, _ = fmt.Sscanf(descriptor, "/proc/%d", &pid)
+				command, err := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
+				return pid, strings.TrimSpace(string(command)), err
+			}
+		}
+	}
+	return 0, "", fmt.Errorf("no process of yours listens on port %s", port)
+}
+
+// cpuTime is the process's user and system time; zero where /proc does not tell.
+func cpuTime(pid int) time.Duration {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 13 {
+		return 0
+	}
+	user, _ := strconv.Atoi(fields[11])
+	system, _ := strconv.Atoi(fields[12])
+	return time.Duration(user+system) * 10 * time.Millisecond
+}
+
+func peakRSS(pid int) (size int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
+		_, _ = fmt.Sscan(rest, &size)
+	}
+	return size << 10
+}
