@@ -58,10 +58,10 @@ func newMemberForm(v *roomView, m *rooms.Member) *memberForm {
 	return f
 }
 
-// onWindow starts at the window. After an overflow, it proposes half of what was sent.
+// onWindow starts at the window. After an overflow, it proposes one that should fit.
 func (f *memberForm) onWindow(m *rooms.Member) *memberForm {
 	if f.at, f.retries = windowField, tooLong(m.Last()); f.retries {
-		f.fields[windowField] = newEditor(whole(max((len(m.Messages)-1-m.Last().Omitted)/2, 1)))
+		f.fields[windowField] = newEditor(whole(m.FittingWindow()))
 	}
 	return f
 }

@@ -124,6 +124,17 @@ func TestAPaneFollowsUntilItIsScrolled(t *testing.T) {
 	}
 }
 
+func TestAnOverflowIsOfferedAWindowThatFits(t *testing.T) {
+	r := busyRig(t)
+	r.stored.room = longRoom(1, 200)
+	problem := core.PromptTooLong(10_000, 1000)
+	r.stored.room.Members[0].Messages[199] = rooms.Message{Role: core.RoleAssistant, Status: rooms.Failed, Receipt: rooms.Receipt{Problem: &rooms.Problem{Code: problem.Code, Message: problem.Message}}}
+	const want = `edit {"members":[{"model":"model-0","system":"","options":{"window":15}}]}, retry ["model-0"]`
+	if view := r.press("3 enter").View(); !strings.Contains(view, "w window") || strings.Join(r.press("w enter").source.asked, ", ") != want {
+		t.Error(view, r.source.asked)
+	}
+}
+
 func TestADeletedRoomCloses(t *testing.T) {
 	r := busyRig(t).press("3 enter enter hi")
 	r.Update([]roomNews{{of: r.rooms.room, err: core.Errorf(core.CodeNotFound, "gone")}})
