@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"signalbox/adapters/socket"
 	"signalbox/core"
 	"signalbox/core/wire"
 )
@@ -66,7 +67,6 @@ func New(options Options) *Client {
 		DisableCompression:     true,
 		MaxIdleConnsPerHost:    256,
 		MaxResponseHeaderBytes: 1 << 20,
-		ReadBufferSize:         16 << 10,
 		// Model servers close a connection after five idle seconds, and a prompt sent just then is lost.
 		IdleConnTimeout: 4500 * time.Millisecond,
 	}
@@ -136,7 +136,7 @@ func (c *Client) dialForPrompts(ctx context.Context, network, address string) (n
 	if err != nil {
 		return nil, err
 	}
-	return promptConn{conn}, nil
+	return promptConn{socket.Lean(conn)}, nil
 }
 
 func (c *Client) dialForProbes(ctx context.Context, network, address string) (net.Conn, error) {

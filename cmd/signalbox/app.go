@@ -18,6 +18,7 @@ import (
 	"signalbox/adapters/config"
 	"signalbox/adapters/datadir"
 	"signalbox/adapters/metrics"
+	"signalbox/adapters/socket"
 	"signalbox/core"
 	"signalbox/core/engine"
 	"signalbox/core/journal"
@@ -146,7 +147,7 @@ func (a *app) accept(listener net.Listener, errorLog io.Writer, stall time.Durat
 	a.server.RegisterOnShutdown(sync.OnceFunc(func() { close(a.stopping) }))
 
 	a.workers.Go(func() {
-		if err := a.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := a.server.Serve(socket.Listener(listener)); !errors.Is(err, http.ErrServerClosed) {
 			a.failed <- err
 		}
 	})

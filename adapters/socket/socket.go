@@ -1,0 +1,17 @@
+// Package socket makes TCP connections cheap to keep open and to wake, as streams of tokens need.
+package socket
+
+import "net"
+
+// Listener returns a listener whose connections are Lean.
+func Listener(plain net.Listener) net.Listener { return listener{plain} }
+
+type listener struct{ net.Listener }
+
+func (l listener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return Lean(conn), nil
+}
