@@ -65,15 +65,16 @@ func (h *Habits) Fill(c Costs, bulk float64) Costs {
 	if bulk == 0 {
 		typical, bulk = Costs{}, 1
 	}
-	if c.Load == 0 {
-		c.Load = time.Duration(bulk * float64(cmp.Or(typical.Load, priorLoad)))
+	guess := func(own, typical, prior time.Duration) time.Duration {
+		switch {
+		case own != 0:
+			return own
+		case typical != 0:
+			prior = typical
+		}
+		return time.Duration(bulk * float64(prior))
 	}
-	if c.Read == 0 {
-		c.Read = time.Duration(bulk * float64(cmp.Or(typical.Read, priorRead)))
-	}
-	if c.Answer == 0 {
-		c.Answer = time.Duration(bulk * float64(cmp.Or(typical.Answer, priorAnswer)))
-	}
+	c.Load, c.Read, c.Answer = guess(c.Load, typical.Load, priorLoad), guess(c.Read, typical.Read, priorRead), guess(c.Answer, typical.Answer, priorAnswer)
 	if c.Lag == 0 || typical.Lag > 0 && (c.Lag-typical.Lag).Abs() < jitter {
 		c.Lag = typical.Lag
 	}

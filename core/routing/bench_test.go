@@ -26,9 +26,10 @@ func fleetOf500() World {
 }
 
 func BenchmarkRouteAmong500Models(b *testing.B) {
-	catalogue := make([]core.Model, 500)
+	catalogue, loaded := make([]core.Model, 500), make([]core.Model, 500)
 	for i := range catalogue {
 		catalogue[i] = core.Model{ID: fmt.Sprintf("vendor/model-%d", i), Catalogue: true}
+		loaded[i] = core.Model{ID: catalogue[i].ID, Loaded: true}
 	}
 	for _, c := range []struct {
 		name, model string
@@ -39,6 +40,7 @@ func BenchmarkRouteAmong500Models(b *testing.B) {
 		{"named", "model-0:8b", core.CanChat, fleetOf500(), 10},
 		{"catalogue", "vendor/model-499", core.CanChat, worldOf(provider("cloud", core.Remote, core.Healthy, catalogue...)), 1},
 		{"auto", core.Auto, core.CanChat, fleetOf500(), 500},
+		{"auto-all-loaded", core.Auto, core.CanChat, worldOf(local("server", loaded...)), 500},
 		{"auto-half-unfit", core.Auto, core.CanChat | core.CanUseTools, fleetOf500(), 500},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -27,18 +27,34 @@ func (s standing) then(key int64, bits int) standing {
 
 func (s standing) index() int { return int(s & (1<<indexBits - 1)) }
 
-// class is the part of a standing that no wait can outweigh.
-func (o *option) class() standing {
-	trouble := flag(o.degraded()) + flag(o.model.FailedLately)
-	return standing(flag(o.down())<<3|flag(!o.local())<<2|trouble).then(int64(o.order), orderBits)
+// A class is the part of a standing that no wait can outweigh.
+type class uint16
+
+const (
+	classFailed class = 1 << (orderBits + iota) // the model itself, lately
+	classDegraded
+	classRemote
+	classDown
+)
+
+func classOf(provider *core.Provider, model *core.Model, order int) class {
+	c := class(min(order, 1<<orderBits-1))
+	if model.FailedLately {
+		c |= classFailed
+	}
+	if model.Locality != core.Local {
+		c |= classRemote
+	}
+	if provider.Health == core.Down {
+		c |= classDown
+	} else if provider.Health == core.Degraded || model.FailedLately {
+		c |= classDegraded
+	}
+	return c
 }
 
-func (o *option) local() bool { return o.model.Locality == core.Local }
-func (o *option) down() bool  { return o.provider.Health == core.Down }
-
-func (o *option) degraded() bool {
-	return !o.down() && (o.provider.Health == core.Degraded || o.model.FailedLately)
-}
+func (o *option) local() bool { return o.class&classRemote == 0 }
+func (o *option) down() bool  { return o.class&classDown != 0 }
 
 // An entry is an eligible option, with what its Candidate points to.
 type entry struct {
@@ -70,11 +86,11 @@ func (p *Plan) rank(options []option, needs *core.Needs, world *World, anyMissin
 		}
 		e := &entries[len(standings)]
 		forecaster.forecast(&f, &e.wait, o.provider, o.model)
-		favoured := o.origin == 0 && slices.Contains(favourites, o.model.ID)
+		favoured := o.free && why == 0 || o.origin == 0 && slices.Contains(favourites, o.model.ID)
 		e.option, e.ahead, common = uint32(i), uint16(min(f.Ahead, math.MaxUint16)), max(common, f.Common)
 		e.reasons = o.reasons(&f) | why.when(favoured) | remoteFallback.when(!o.local() && (anyOther || o.origin == 0))
 
-		place := o.class().then(int64(flag(!favoured)), 1).then(e.wait.TotalMS(), waitBits).then(int64(len(standings)), indexBits)
+		place := standing(o.class).then(int64(flag(!favoured)), 1).then(e.wait.TotalMS(), waitBits).then(int64(len(standings)), indexBits)
 		if standings = append(standings, place); place < best {
 			best, p.Outlook = place, f.Outlook
 		}
@@ -111,8 +127,11 @@ func waive(w *core.Wait, ms int64) {
 func (o *option) reasons(f *forecast) reasons {
 	return o.origin | modelWarm.when(o.local() && !f.cold) | modelCold.when(f.cold) |
 		prefixCached.when(f.wait.CachedTokens > 0) | evictsModel.when(f.evictsUsed) |
-		providerDown.when(o.down()) | providerDegraded.when(o.degraded()) | queued.when(f.Ahead > 0)
+		providerDown.when(o.down()) | providerDegraded.when(o.class&classDegraded != 0) | queued.when(f.Ahead > 0)
 }
+
+// mostFavourites bounds the loaded models that auto would also load elsewhere. Some servers list hundreds as loaded.
+const mostFavourites = 4
 
 // favourites are the models that auto prefers, on whichever provider: the conversation's; else those that are
 // loaded and free, or the smallest model would win every long prompt; with nothing loaded, the one last used or installed.
@@ -130,7 +149,8 @@ func (f *forecaster) favourites(options []option) (models []string, why reasons)
 			return []string{conversation}, sameConversation
 		case !o.local():
 		case !o.down() && o.provider.Running.Leaves(o.model):
-			if anyLoaded = true; o.origin == 0 && o.model.InFlight < o.provider.AtOnce(o.model) && !slices.Contains(models, o.model.ID) {
+			anyLoaded, o.free = true, o.origin == 0 && o.model.InFlight < o.provider.AtOnce(o.model)
+			if o.free && len(models) < mostFavourites && !slices.Contains(models, o.model.ID) {
 				models = append(models, o.model.ID)
 			}
 		case !anyLoaded && o.origin == 0 && (latest == nil || o.newerThan(latest)):
@@ -147,8 +167,8 @@ func (f *forecaster) favourites(options []option) (models []string, why reasons)
 }
 
 func (o *option) newerThan(other *option) bool {
-	if ours, theirs := o.class(), other.class(); ours != theirs {
-		return ours < theirs
+	if o.class != other.class {
+		return o.class < other.class
 	}
 	if order := o.model.LastUsed.Compare(other.model.LastUsed); order != 0 {
 		return order > 0

@@ -17,7 +17,7 @@ type resolver struct {
 	world    World
 	options  []option
 	expanded []string // aliases, so that none is expanded twice
-	order    int32
+	order    int
 	missing  []string // the entries of aliases that name nothing
 	indirect bool     // the name is auto or an alias
 }
@@ -168,6 +168,6 @@ func (r *resolver) add(provider *core.Provider, model *core.Model, origin reason
 	}
 	r.options = slices.Grow(r.options, 1)[:len(r.options)+1]
 	o := &r.options[len(r.options)-1]
-	o.provider, o.model, o.origin, o.order = provider, model, origin, r.order
+	o.provider, o.model, o.origin, o.class = provider, model, origin, classOf(provider, model, r.order)
 	return o
 }

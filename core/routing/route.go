@@ -51,10 +51,11 @@ type option struct {
 	provider *core.Provider
 	model    *core.Model
 	verdict  *Verdict // nil if it is eligible
-	order    int32    // its place in an alias
-	origin   reasons  // requestedByName, pinned, aliasOrder, or none under auto
+	class    class
+	origin   reasons // requestedByName, pinned, aliasOrder, or none under auto
 	// onlyShown marks a catalogue's model that auto lists to explain why it is never picked.
 	onlyShown bool
+	free      bool // under auto: loaded, with a slot to spare
 	withheld  bool // remote, and eligible but for another's unsupported field
 }
 

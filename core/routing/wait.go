@@ -65,7 +65,7 @@ func (f *forecaster) forecast(to *forecast, wait *core.Wait, provider *core.Prov
 	if to.Loads {
 		load = to.costs.Load
 	}
-	to.wait.QueueMS, to.wait.LoadMS, to.wait.PromptMS = milliseconds(to.Queue), milliseconds(load), milliseconds(prompt)
+	wait.QueueMS, wait.LoadMS, wait.PromptMS = milliseconds(to.Queue), milliseconds(load), milliseconds(prompt)
 	to.FirstToken = to.Queue + load + prompt
 }
 
