@@ -97,7 +97,8 @@ type Model struct {
 	Loaded       bool         `json:"loaded"`
 	Window       int          `json:"loaded_window,omitempty"` // tokens; 0 if unknown
 	Size         int64        `json:"size_bytes,omitempty"`
-	Memory       int64        `json:"memory_bytes,omitempty"` // while loaded
+	Memory       int64        `json:"memory_bytes,omitempty"`     // while loaded
+	GPUMemory    int64        `json:"gpu_memory_bytes,omitempty"` // the part of that on a GPU
 	Unloads      time.Time    `json:"unloads,omitzero"`
 	Installed    time.Time    `json:"installed,omitzero"`
 	LastUsed     time.Time    `json:"last_used,omitzero"`

@@ -55,7 +55,7 @@ func explain(s scene, d *core.Decision) []line {
 			lines = append(lines, join(gap(margin), s.fit(muted(label), 11), value))
 		}
 	}
-	fact("asked", s.dotted(plain(d.RequestedModel), muted(d.Client), keyName(d), muted(string(d.Policy)), muted(strings.Join(d.Requires, ", "))))
+	fact("asked", s.dotted(plain(d.RequestedModel), muted(d.Client), dialect(d), keyName(d), muted(string(d.Policy)), muted(strings.Join(d.Requires, ", "))))
 	if d.Selected != nil {
 		fact("routed to", s.dotted(destination(*d.Selected), locality(d.Selected.Locality)))
 	}
@@ -93,6 +93,14 @@ func explain(s scene, d *core.Decision) []line {
 		}
 	}
 	return slices.Concat(lines, expectedWaits(s, d), glossary(s, d))
+}
+
+// dialect names the API that the request came through, unless that is the usual one.
+func dialect(d *core.Decision) line {
+	if d.Dialect == "" || d.Dialect == "chat" {
+		return nil
+	}
+	return muted(string(d.Dialect) + " API")
 }
 
 func keyName(d *core.Decision) line {
