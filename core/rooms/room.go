@@ -40,6 +40,7 @@ type Member struct {
 	Model    string    `json:"model"` // as it was given: any name that a request may ask for
 	System   string    `json:"system"`
 	Options  Options   `json:"options"`
+	LeftOut  bool      `json:"left_out,omitempty"` // of messages that name no member
 	CanUndo  bool      `json:"can_undo,omitempty"`
 	Messages []Message `json:"messages"`
 
