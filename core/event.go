@@ -56,6 +56,9 @@ const (
 	FinishFiltered  Finish = "content_filter"
 )
 
+// Natural reports whether the model ended the answer itself, so that its last part is whole.
+func (f Finish) Natural() bool { return f == FinishStop || f == FinishToolCalls }
+
 // Recorded is the reason as a decision may hold it: a provider's own words count as content.
 func (f Finish) Recorded() Finish {
 	switch f {

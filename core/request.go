@@ -28,6 +28,9 @@ type Request struct {
 	Model    string
 	Stream   bool
 	Messages []Message
+	// Rigid means that the client's format takes each call in one piece, with a JSON object
+	// for its arguments, and has no place for a provider's own members or finish reasons.
+	Rigid bool
 
 	Suffix     Text // for TaskComplete: what follows the gap to fill
 	Dimensions int  // for TaskEmbed; 0 leaves it to the model
@@ -37,8 +40,6 @@ type Request struct {
 	// ToolsWithheld means that the client forbade some of its tools, which the model may know from the history.
 	ToolsWithheld bool
 	Calls         Calls
-	// WholeCalls means that the client takes each call in one piece, with a JSON object for its arguments.
-	WholeCalls bool
 
 	Format   Format
 	Effort   Effort

@@ -21,10 +21,13 @@ type JSON []byte
 // Number is a JSON number as it was written; nil when absent.
 type Number []byte
 
-// IsZero reports whether the number is absent, or 0 in any spelling.
-func (n Number) IsZero() bool {
+// Float is the number's value; 0 if it is absent.
+func (n Number) Float() float64 {
+	if n == nil {
+		return 0
+	}
 	value, _ := strconv.ParseFloat(string(n), 64)
-	return value == 0
+	return value
 }
 
 // Escape turns plain text into Text. Invalid UTF-8 becomes U+FFFD.

@@ -71,6 +71,8 @@ func (p *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		methods.Or(dialect.Envelope.Refuse)(w, r)
 	case strings.HasPrefix(route, control.Prefix):
 		p.Control.ServeHTTP(w, r)
+	case strings.HasPrefix(route, "/v1/responses/"):
+		dialect.Envelope.Refuse(w, responses.Stored())
 	default:
 		dialect.Envelope.Refuse(w, core.Errorf(core.CodeNotFound,
 			"There is no route %s. The base URL is http://%[2]s/v1 for OpenAI's clients, and http://%[2]s for Anthropic's and Ollama's.", core.Clean(r.URL.Path, 100), r.Host))

@@ -191,7 +191,7 @@ func (p *Prober) describe(entry api.ListModelResponse, loaded []api.ProcessModel
 	for _, running := range loaded {
 		if cmp.Or(running.Name, running.Model) == name {
 			m.Loaded, m.Window = true, max(running.ContextLength, 0)
-			m.Memory, m.Unloads = running.Size, running.ExpiresAt
+			m.Memory, m.GPUMemory, m.Unloads = running.Size, running.SizeVRAM, running.ExpiresAt
 		}
 	}
 	return m

@@ -78,12 +78,18 @@ func find(matches func(Tool) bool) (Tool, bool) {
 // Recognise finds the tool that a command line starts, and the index of the word that names it.
 func Recognise(command []string) (tool Tool, at int) {
 	name := strings.ToLower(path.Base(strings.ReplaceAll(command[0], `\`, "/")))
-	name = strings.TrimSuffix(name, path.Ext(name))
-	if slices.Contains([]string{"npx", "bunx", "pnpx"}, name) {
-		at = 1 + slices.IndexFunc(command[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
-		name = command[at]
+	if slices.Contains([]string{".exe", ".cmd", ".bat", ".ps1"}, path.Ext(name)) {
+		name = strings.TrimSuffix(name, path.Ext(name))
 	}
-	if tool, known := find(func(t Tool) bool { return name == t.Name || name == t.npm || strings.HasPrefix(name, t.npm+"@") }); known {
+	if slices.Contains([]string{"npx", "bunx", "pnpx"}, name) {
+		for at = 1; at < len(command) && strings.HasPrefix(command[at], "-"); at++ {
+			if command[at] == "-p" || command[at] == "--package" {
+				at++
+			}
+		}
+		name = command[min(at, len(command)-1)]
+	}
+	if tool, known := find(func(t Tool) bool { return name == t.Name || name == t.npm || strings.HasPrefix(name, t.npm+"@") }); known && at < len(command) {
 		return tool, at
 	}
 	return Tool{}, 0

@@ -91,6 +91,9 @@ func (a *aim) target(ctx context.Context, p peer, tool tools.Tool) (target tools
 	case tool.IsAgent() && !offer.Capabilities.Has(core.CanUseTools):
 		return target, fmt.Errorf("%s needs a model that can call tools, and %s stands for none that is permitted; see `signalbox status`, and give --model", tool.Name, target.Model)
 	}
+	if offer.Context > 0 && a.context > offer.Context {
+		return target, misuse{fmt.Errorf("--context must be at most the %d tokens that %s can take", offer.Context, target.Model)}
+	}
 	target.Context, target.Sees = cmp.Or(a.context, offer.Context), offer.Capabilities.Has(core.CanSee)
 	target.Output = cmp.Or(a.output, min(target.Context/outputShare, mostOutput))
 	if target.Context > 0 && target.Output >= target.Context {

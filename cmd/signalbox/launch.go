@@ -97,26 +97,33 @@ func cannotStart(program string, cause error) error {
 
 func envCommand(f *flags) *cobra.Command {
 	a, shellName := &aim{flags: f}, ""
+	// A shell takes no output for success, and `eval "$(…)" && tool` would start the tool pointed at its vendor.
+	failing := func(cmd *cobra.Command, err error) error {
+		if err != nil && !term.IsTerminal(os.Stdout.Fd()) {
+			shell, _ := shellNamed(shellName)
+			_, _ = fmt.Fprintln(cmd.OutOrStdout(), cmp.Or(shell.Failure, "false"))
+		}
+		return err
+	}
 	command := a.register(&cobra.Command{
-		Use: "env [TOOL]", Short: "Print what points a tool at the running Signalbox, for a shell to evaluate", Args: cobra.MaximumNArgs(1), ValidArgs: toolNames(),
+		Use: "env [TOOL]", Short: "Print what points a tool at the running Signalbox, for a shell to evaluate", ValidArgs: toolNames(),
+		Args:    func(cmd *cobra.Command, args []string) error { return failing(cmd, cobra.MaximumNArgs(1)(cmd, args)) },
 		Long:    "Prints what `signalbox run` would set, for one of " + core.Join(toolNames(), ", ") + ", or for all\nof them and the OpenAI, Anthropic and Ollama libraries. It holds the client key, if one is needed.",
 		Example: "  eval \"$(signalbox env claude)\"\n  signalbox env --shell fish | source\n  signalbox env --shell powershell | Out-String | Invoke-Expression",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			shell, err := shellNamed(shellName)
 			if err != nil {
-				return err
+				return failing(cmd, err)
 			}
 			setup, err := a.setupByName(cmd, args)
 			if err != nil {
-				if !term.IsTerminal(os.Stdout.Fd()) {
-					_, _ = fmt.Fprintln(cmd.OutOrStdout(), shell.Failure)
-				}
-				return err
+				return failing(cmd, err)
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), shell.Script(setup))
 			return err
 		},
 	})
+	command.SetFlagErrorFunc(failing)
 	command.Flags().StringVar(&shellName, "shell", "", "`name` of the shell: "+core.Join(tools.ShellNames(), ", ")+" (default from SHELL)")
 	_ = command.RegisterFlagCompletionFunc("shell", cobra.FixedCompletions(tools.ShellNames(), cobra.ShellCompDirectiveNoFileComp))
 	return command

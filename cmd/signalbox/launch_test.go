@@ -30,7 +30,7 @@ type desk struct {
 func newDesk(t *testing.T, more ...string) desk {
 	t.Helper()
 	d := desk{one(t, "ollama", fake.Ollama(t, "m:latest").URL, more...), strings.Join(more, "\n"), t.TempDir()}
-	for _, name := range []string{"codex", "claude", "opencode", "npx", "other"} {
+	for _, name := range []string{"codex", "claude", "opencode", "npx", "other", "claude.py"} {
 		if err := os.WriteFile(filepath.Join(d.bin, name), []byte(reporter), 0o700); err != nil {
 			t.Fatal(err)
 		}
@@ -78,6 +78,7 @@ func TestRunPointsEachToolAtTheProxy(t *testing.T) {
 
 	for line, before := range map[string]string{
 		"run -- codex exec hi":                      "\n",
+		"run -- npx -p @openai/codex codex exec hi":      "\nargument @openai/codex\nargument codex\n",
 		"run -- npx -y @openai/codex@1.2.3 exec hi": "\nargument -y\nargument @openai/codex@1.2.3\n",
 		"run --tool codex -- other exec hi":         "\n",
 	} {
@@ -86,14 +87,14 @@ func TestRunPointsEachToolAtTheProxy(t *testing.T) {
 		contains(t, codex, "argument model_context_window=32768\nargument exec\nargument hi\n")
 	}
 
-	config := gjson.Parse(variableIn(d.run(0, "run --context 40000 --output 900 opencode",
+	contains(t, d.run(0, "run claude.py"), "OPENAI_BASE_URL=")
+	config := gjson.Parse(variableIn(d.run(0, "run --context 30000 --output 900 opencode",
 		`OPENCODE_CONFIG_CONTENT={"enabled_providers":["x"],"agent":{"build":{"model":"x/y","permission":{"bash":"deny"}}}}`), "OPENCODE_CONFIG_CONTENT"))
 	same(t, "providers", config.Get("enabled_providers").Raw, `["signalbox"]`)
 	same(t, "the agent", config.Get("agent.build").Raw, `{"model":"signalbox/auto","permission":{"bash":"deny"}}`)
-	same(t, "the model", config.Get("provider.signalbox.models.auto").Raw, `{"limit":{"context":40000,"output":900},"modalities":{"input":["text","image"],"output":["text"]}}`)
+	same(t, "the model", config.Get("provider.signalbox.models.auto").Raw, `{"limit":{"context":30000,"output":900},"modalities":{"input":["text","image"],"output":["text"]}}`)
 
 	contains(t, d.run(0, "run env A=1 codex"), "its prompts will NOT come to Signalbox")
-	lacks(t, d.run(0, "run --context 65536 claude"), "signalbox: ")
 }
 
 func TestRunAndEnvSayWhatIsWrong(t *testing.T) {
@@ -117,6 +118,10 @@ func TestRunAndEnvSayWhatIsWrong(t *testing.T) {
 		{3, "run --listen " + realserver.FreeAddress(t) + " claude", "no Signalbox is running"},
 		{2, "env --shell tcsh", `"tcsh"`},
 		{2, "env vim", "\nfalse\n"},
+		{2, "env claude --context 32k", "\nfalse\n"},
+		{2, "env claude codex", "\nfalse\n"},
+		{2, "env --shell tcsh", "\nfalse\n"},
+		{2, "run --context 65536 claude", "at most the 32768 tokens"},
 	} {
 		out := d.run(c.status, c.line)
 		contains(t, out, c.words)
@@ -134,6 +139,7 @@ func TestRunAndEnvSayWhatIsWrong(t *testing.T) {
 	d.router = one(t, "openai", fake.Compatible(t, "vllm", "m").URL)
 	unknown := d.run(0, "run claude")
 	contains(t, unknown, "give it with --context")
+	lacks(t, d.run(0, "run --context 65536 claude"), "signalbox: ")
 	lacks(t, unknown, "CLAUDE_CODE_MAX_CONTEXT_TOKENS")
 }
 

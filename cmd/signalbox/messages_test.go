@@ -148,6 +148,32 @@ func TestOtherDialectsFitClaude(t *testing.T) {
 	same(t, "the ceiling, once it was taken for a reservation", server.Last().Get("max_tokens").Int(), 1000)
 }
 
+func TestBodiesThatClaudeWouldRefuseAreMended(t *testing.T) {
+	server := fake.Anthropic(t, `{"type":"model","id":"m","max_tokens":8192}`)
+	r := withClaude(t, server)
+	const round = `{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"p"}}]},{"role":"tool","tool_call_id":"c","content":"x"}`
+	r.chat("m", `"thinking":{"type":"enabled","budget_tokens":31999}`, `"tools":[{"type":"function","function":{"name":"p","parameters":{}}}]`,
+		`"messages":[{"role":"user","content":"q"},`+round+`,`+round+`]`).is(200)
+	same(t, "sent", server.Last().Get("[thinking,tools.0.input_schema,messages.#.content.0.id,messages.#.content.0.tool_use_id]").Raw,
+		`[{"type":"enabled","budget_tokens":8191},{"type":"object"},["c","c-again2"],["c","c-again2"]]`)
+	got := r.message(`"max_tokens":100,"thinking":{"type":"enabled","budget_tokens":2000}`).is(200)
+	same(t, "ignored", got.header.Get("X-Signalbox-Ignored"), "anthropic-beta,thinking")
+
+	r.chat("m", `"temperature":1.5`).fails(400, "unsupported_field", "temperature")
+	r.chat("m", `"messages":[{"role":"user","content":"q"},{"role":"assistant","content":"a"},{"role":"user","content":" "}]`).fails(400, "unsupported_field", "not blank")
+	r.respond(`"input":[{"role":"user","content":[{"type":"input_file","file_data":"abcd\"x;base64,AAAA"}]}]`).fails(400, "unsupported_field", "data URI")
+}
+
+func TestTheCacheTellsSignaturesApart(t *testing.T) {
+	r := startRouter(t, "providers: [{name: p, type: anthropic, url: %q, locality: local}]\ncache: {enabled: true}", fake.Anthropic(t, "m").URL)
+	var seen []string
+	for _, signature := range []string{"A", "B", "A"} {
+		got := r.message(`"messages":[{"role":"user","content":"q"},{"role":"assistant","content":[{"type":"thinking","thinking":"","signature":"` + signature + `"}]},{"role":"user","content":"?"}]`)
+		seen = append(seen, got.is(200).header.Get("X-Signalbox-Cache"))
+	}
+	same(t, "cache", strings.Join(seen, " "), "miss miss hit")
+}
+
 func TestMessagesRefusals(t *testing.T) {
 	server := serverOf(t, "openai")
 	r := one(t, "openai", server.URL)

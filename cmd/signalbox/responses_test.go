@@ -102,10 +102,13 @@ func TestResponsesFields(t *testing.T) {
 		`"input":"hi","background":true`:                                            {"background", "stream"},
 		`"input":"hi","include":["message.output_text.logprobs"]`:                   {"include", "Only"},
 		`"input":"hi","tool_choice":{"type":"web_search"}`:                          {"tool_choice", "Hosted"},
-		`"input":"hi","messages":[]`:                                                {"messages", "cannot honour"},
+		`"input":"hi","messages":[]`:                                                {"messages", "it is input"},
+		`"input":"hi","max_tokens":5`:                                               {"max_tokens", "max_output_tokens"},
+		`"input":"hi","novel":5`:                                                    {"novel", "cannot honour"},
 	} {
 		same(t, "param", r.respond(members).fails(400, "unsupported_field", want.words).Get("error.param").Str, want.param)
 	}
+	r.respond(`"input":"hi","tools":[{"type":"namespace","name":"`+strings.Repeat("n", 257)+`"}]`).fails(400, "invalid_request", "256 bytes")
 	r.respond(`"instructions":"A"`).fails(400, "invalid_request", "input is required")
 	same(t, "prompts", len(server.Prompts()), 1)
 }

@@ -57,15 +57,28 @@ func TestCallsReachEachDialectWhole(t *testing.T) {
 		server.Chat(fake.Then(opened, fake.Events(fake.Finish("length"))))
 		heard, _ := r.hear(d, prompted("m", "cut off", stream))
 		same(t, "cut off", fmt.Sprint(heard.Finish, heard.Calls), `length[{a one {"m":1}}]`)
+		server.Chat(fake.Events(fragment(0, `"function":{"name":"rm"}`), fake.Finish("length")))
+		heard, _ = r.hear(d, prompted("m", "cut off at the name", stream))
+		same(t, "cut off at the name", fmt.Sprint(heard.Finish, heard.Calls), "length[]")
+		server.Chat(fake.Events(text("half"), fake.Finish("timeout")))
+		heard, _ = r.hear(d, prompted("m", "a reason of its own", stream))
+		same(t, "a reason of its own", heard.Code, "upstream_failed")
 		server.Chat(fake.Then(opened, fake.Events(fake.Finish("tool_calls"))))
 		heard, _ = r.hear(d, prompted("m", "malformed", stream))
 		same(t, "malformed", fmt.Sprint(heard.Code, heard.Calls), "upstream_failed[]")
 	})
 }
 
+func TestAForbiddenCallFailsHoweverTheAnswerEnds(t *testing.T) {
+	for _, finish := range []string{"function_call", "length", "other"} {
+		r := one(t, "openai", serverOf(t, "openai").Chat(fake.Events(fake.Chunk(`{"tool_calls":[{"function":{"name":"ping","arguments":"{}"}}]}`), fake.Finish(finish))).URL)
+		r.chat("m", pingTool, `"tool_choice":"none"`).fails(502, "upstream_failed", "does not offer")
+	}
+}
+
 func TestWhatADialectCannotCarryIsDisclosed(t *testing.T) {
 	server := serverOf(t, "openai").Chat(fake.Events(fake.Chunk(`{"tool_calls":[{"id":"a","function":{"name":"ping"},"extra_content":{"x":1}}]}`), fake.Finish("stop")))
-	same(t, "ignored", one(t, "openai", server.URL).message(streamed).is(200).header.Get("X-Signalbox-Ignored"), "answer.extra_content")
+	same(t, "ignored", one(t, "openai", server.URL).message(streamed).is(200).header.Get("X-Signalbox-Ignored"), "anthropic-beta,answer.extra_content")
 }
 
 func TestEachDialectHasItsKeepAlive(t *testing.T) {

@@ -87,6 +87,12 @@ func (c *Cache) Digest(request core.Request, dialect core.Dialect) Digest {
 	request.Stream = false
 	body, _, _ := chat.EncodeRequest(&request, core.Target{Fields: core.FieldRules{PassAll: true, Dialect: dialect}}, chat.Quirks{})
 	body = append(body, request.Suffix...)
+	for _, message := range request.Messages {
+		for _, thought := range message.Thoughts { // whose text may be withheld
+			body = append(append(body, '"'), thought.Signature...)
+		}
+		body = append(body, '\n')
+	}
 	return Digest{
 		[2]uint64{maphash.Bytes(c.seeds[0], body), maphash.Bytes(c.seeds[1], body)},
 		dialect, request.Task, request.Effort, request.Resolve, request.Dimensions, request.ToolsWithheld,

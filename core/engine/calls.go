@@ -55,7 +55,7 @@ func (c *calls) checked() bool {
 }
 
 // held reports whether the answer's calls are kept from the client until it ends.
-func (c *calls) held() bool { return c.request.WholeCalls || c.checked() }
+func (c *calls) held() bool { return c.request.Rigid || c.checked() }
 
 // awaitingCheck reports whether the client must not see the answer's next event yet.
 func (c *calls) awaitingCheck() bool {
@@ -85,20 +85,21 @@ func (c *calls) finish(reported core.Finish) core.Finish {
 	}
 }
 
-// whole returns the calls that a client who takes only whole ones can be given. One
-// that the end of the answer cut off is left out, since it might pass for a shorter call.
+// whole returns the calls that a rigid client can be given. The last call of
+// an answer that was cut short is left out, since it might pass for a shorter one.
 func (c *calls) whole(made []core.ToolCall, finish core.Finish) ([]core.ToolCall, error) {
-	at := slices.IndexFunc(made, func(call core.ToolCall) bool {
-		_, ok := wire.ArgumentsObject(call.Arguments)
-		return !ok
-	})
-	switch {
-	case at < 0:
-		return made, nil
-	case finish != core.FinishStop && finish != core.FinishToolCalls:
-		return made[:at], nil
+	if finish.Recorded() != finish {
+		return nil, &core.Failure{Outcome: core.OutcomeBrokenStream, Message: "the provider ended the answer for a reason of its own: " + string(finish)}
 	}
-	return nil, &core.Failure{Outcome: core.OutcomeToolCheck, Message: fmt.Sprintf("the model's arguments for the tool %q are not a JSON object", made[at].Name)}
+	if !finish.Natural() {
+		made = made[:max(len(made)-1, 0)]
+	}
+	for _, call := range made {
+		if _, ok := wire.ArgumentsObject(call.Arguments); !ok {
+			return nil, &core.Failure{Outcome: core.OutcomeToolCheck, Message: fmt.Sprintf("the model's arguments for the tool %q are not a JSON object", call.Name)}
+		}
+	}
+	return made, nil
 }
 
 // check holds the finished calls to the request. unchecked means that a strict
@@ -107,20 +108,21 @@ func (c *calls) check(made []core.ToolCall, finish core.Finish) (unchecked bool,
 	fail := func(format string, args ...any) (bool, error) {
 		return false, &core.Failure{Outcome: core.OutcomeToolCheck, Message: fmt.Sprintf(format, args...)}
 	}
-	if !c.checked() || finish != core.FinishStop && finish != core.FinishToolCalls {
-		return false, nil // an answer cut short says so itself
+	if !c.checked() {
+		return false, nil
 	}
-	if c.request.ToolChoice != core.ToolsOptional && len(made) == 0 {
+	if c.request.ToolChoice != core.ToolsOptional && len(made) == 0 && finish.Natural() { // an answer cut short says so itself
 		return fail("tool_choice requires a tool call, and the model made none; use a model that is better with tools, or tool_choice auto")
 	}
 	checkers := make([]*schemaChecker, len(c.request.Tools))
-	for _, call := range made {
+	for number, call := range made {
 		name := call.Name.String()
 		at := slices.IndexFunc(c.request.Tools, func(tool core.Tool) bool { return tool.Name.String() == name })
 		if at < 0 {
 			return fail("the model called %q, which the request does not offer", name)
 		}
-		if tool := c.request.Tools[at]; tool.Strict && tool.Parameters != nil {
+		cutShort := !finish.Natural() && number == len(made)-1
+		if tool := c.request.Tools[at]; tool.Strict && tool.Parameters != nil && !cutShort {
 			if checkers[at] == nil {
 				checkers[at] = newSchemaChecker(tool.Parameters)
 			}

@@ -51,7 +51,7 @@ func newRelay(t *trip, stop context.CancelCauseFunc) *relay {
 
 // Write takes the provider's next event.
 func (r *relay) Write(event core.Event) error {
-	if r.request.WholeCalls && (event.Kind == core.EventExtra || event.Kind == core.EventCallExtra) { // such a dialect has no place for it
+	if r.request.Rigid && (event.Kind == core.EventExtra || event.Kind == core.EventCallExtra) {
 		r.disclose(r.decision.Ignored, []string{"answer." + event.Key})
 		return nil
 	}
@@ -113,7 +113,7 @@ func (r *relay) release() {
 	}
 	for _, event := range r.held {
 		switch {
-		case !r.request.WholeCalls:
+		case !r.request.Rigid:
 			r.reply.Write(event)
 		case event.Kind == core.EventCall && event.Call < len(r.sum.Calls):
 			r.reply.Write(event)
@@ -158,7 +158,7 @@ func (r *relay) check(result *core.Result) error {
 	}
 	r.watchdog.Stop()
 	unchecked, err := r.calls.check(r.sum.Calls, result.Finish)
-	if err == nil && r.request.WholeCalls {
+	if err == nil && r.request.Rigid {
 		r.sum.Calls, err = r.calls.whole(r.sum.Calls, result.Finish)
 	}
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math"
 	"slices"
-	"strings"
 
 	"signalbox/core"
 	"signalbox/core/wire/rawjson"
@@ -84,6 +83,11 @@ func (d *Decoder) Carry(name string, v rawjson.Value, dialect core.Dialect) {
 	d.Extra = append(d.Extra, core.Field{Name: name, Value: v.Raw(), Dialect: dialect})
 }
 
+// Misplaced refuses a field of another dialect, and names this one's.
+func (d *Decoder) Misplaced(name, ours string) {
+	d.Unsupported(name, "On this route it is "+ours)
+}
+
 // Sample reads a setting of sampling by its usual name, and reports whether it is one.
 func (d *Decoder) Sample(name string, v rawjson.Value) bool {
 	switch s := &d.Sampling; name {
@@ -111,13 +115,12 @@ func (d *Decoder) Sample(name string, v rawjson.Value) bool {
 
 // Stop reads one stop sequence, or a list of them.
 func (d *Decoder) Stop(name string, v rawjson.Value) {
-	if v.Kind() == rawjson.String {
+	if d.TextOrList(name, v) {
 		if !v.Empty() {
 			d.Sampling.Stop = []core.Text{v.Text()}
 		}
 		return
 	}
-	d.Is(name, v, rawjson.Array)
 	for _, item := range v.Items() {
 		d.Sampling.Stop = append(d.Sampling.Stop, d.Name(name, item))
 	}
@@ -132,11 +135,19 @@ func (d *Decoder) MaxTokens(name string, v rawjson.Value) {
 	}
 }
 
+// TextOrList reports whether a value that may be either is a text.
+func (d *Decoder) TextOrList(name string, v rawjson.Value) (isText bool) {
+	if v.Present() && v.Kind() != rawjson.String && v.Kind() != rawjson.Array {
+		d.Fail(name, "must be a string or an array, not %s", v.Kind())
+	}
+	return v.Kind() == rawjson.String
+}
+
 // Inputs reads the text, or the list of texts, of a request that is not a chat.
 func (d *Decoder) Inputs(name string, v rawjson.Value) {
 	parts := make([]core.Part, 0, max(v.Len(), 1))
-	if v.Kind() != rawjson.Array {
-		parts = append(parts, core.Part{Data: d.Text(name, v)})
+	if d.TextOrList(name, v) {
+		parts = append(parts, core.Part{Data: v.Text()})
 	}
 	for _, item := range v.Items() {
 		if kind := item.Kind(); kind == rawjson.Number || kind == rawjson.Array {
@@ -183,7 +194,7 @@ func (d *Decoder) Base64(name string, v rawjson.Value) core.Text {
 // Image reads an image's URL, which is a data URI or a link.
 func (d *Decoder) Image(name string, v rawjson.Value) core.Part {
 	url := d.Base64(name, v)
-	if len(url) < len(dataScheme) || !strings.EqualFold(string(url[:len(dataScheme)]), dataScheme) {
+	if !isDataURI(url) {
 		return core.Part{Kind: core.PartImageLink, Data: url}
 	}
 	media, data, ok := SplitDataURI(url)
@@ -195,9 +206,16 @@ func (d *Decoder) Image(name string, v rawjson.Value) core.Part {
 
 const dataScheme = "data:"
 
+func isDataURI(uri core.Text) bool {
+	return len(uri) >= len(dataScheme) && bytes.EqualFold(uri[:len(dataScheme)], []byte(dataScheme))
+}
+
 // SplitDataURI returns the media type and the base64 of a data URI.
 func SplitDataURI(uri core.Text) (media, data core.Text, ok bool) {
-	header, data, _ := bytes.Cut(uri[min(len(dataScheme), len(uri)):], []byte(","))
+	if !isDataURI(uri) {
+		return nil, nil, false
+	}
+	header, data, _ := bytes.Cut(uri[len(dataScheme):], []byte(","))
 	media, ok = bytes.CutSuffix(header, []byte(";base64"))
 	return media, data, ok && len(data) > 0
 }
@@ -280,10 +298,22 @@ func (d *Decoder) Schema(path string, spec rawjson.Value, other string) {
 	d.HintRest(path, spec, "schema", "name", "description", "strict", other)
 }
 
+// maxToolName is in bytes. A name is repeated in some formats, so a long one could multiply a request.
+const maxToolName = 256
+
+// ToolName reads the name of a tool, or of a group of them.
+func (d *Decoder) ToolName(name string, v rawjson.Value) core.Text {
+	if len(v.Text()) > maxToolName {
+		d.Fail(name, "is longer than the limit of %d bytes", maxToolName)
+		return nil
+	}
+	return d.Name(name, v)
+}
+
 // Function reads a tool whose schema has the given key.
 func (d *Decoder) Function(v rawjson.Value, schemaKey string) core.Tool {
 	return core.Tool{
-		Name:        d.Name("name", v.Get("name")),
+		Name:        d.ToolName("name", v.Get("name")),
 		Description: d.Text("description", v.Get("description")),
 		Parameters:  d.Object(schemaKey, v.Get(schemaKey)),
 		Strict:      d.Bool("strict", v.Get("strict")),

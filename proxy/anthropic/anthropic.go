@@ -16,8 +16,9 @@ import (
 // Routes returns the dialect's routes.
 func Routes(s exchange.Server) exchange.Routes {
 	a := api{s}
+	endpoint := exchange.Endpoint{Dialect: messages.Dialect, Envelope: messages.WriteError, StreamType: exchange.EventStream, Prompt: "messages", Header: "anthropic-beta", Read: read}
 	return exchange.Routes{Envelope: messages.WriteError, Paths: map[string]exchange.Methods{
-		"/v1/messages":              {http.MethodPost: s.Serve(exchange.Endpoint{Dialect: messages.Dialect, Envelope: messages.WriteError, StreamType: exchange.EventStream, Read: read})},
+		"/v1/messages":              {http.MethodPost: s.Serve(endpoint)},
 		"/v1/messages/count_tokens": {http.MethodPost: exchange.Report(messages.WriteError, a.count)},
 		"/v1/models":                {http.MethodGet: exchange.Report(messages.WriteError, a.models)},
 		exchange.ModelPath:          {http.MethodGet: exchange.Report(messages.WriteError, a.model)},

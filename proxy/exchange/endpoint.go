@@ -35,13 +35,18 @@ const (
 	LineStream  = "application/x-ndjson"
 )
 
+// A Reader returns the request, and an encoder that writes its answer to out.
+type Reader func(body rawjson.Value, caller core.Caller, out *rawjson.Builder) (*core.Request, Encoder, *core.Error)
+
 // An Endpoint is a route on which models answer.
 type Endpoint struct {
 	Dialect    core.Dialect
 	Envelope   Envelope
 	StreamType string
-	// Read returns the request, and an encoder that writes its answer to out.
-	Read func(body rawjson.Value, caller core.Caller, out *rawjson.Builder) (*core.Request, Encoder, *core.Error)
+	Prompt     string // the field that holds it, for an overflow to name
+	// Header is one by which clients ask for features. No header is forwarded, so it is disclosed.
+	Header string
+	Read   Reader
 	// Idle answers a request that holds nothing for a model, if Read can return one.
 	Idle func(http.ResponseWriter, *http.Request, core.Caller, *core.Request)
 }
@@ -72,6 +77,9 @@ func (s Server) Serve(endpoint Endpoint) http.HandlerFunc {
 		case len(request.Messages) == 0:
 			endpoint.Idle(w, r, caller, request)
 		default:
+			if endpoint.Header != "" && r.Header.Get(endpoint.Header) != "" {
+				request.Hints.Add(endpoint.Header)
+			}
 			if request.Stream {
 				reply.expectStream()
 			}

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"signalbox/core"
 	"signalbox/core/wire"
+	"signalbox/core/wire/chat"
 )
 
 // The headers that describe a decision.
@@ -102,8 +104,12 @@ func WriteJSON(w http.ResponseWriter, status int, body []byte) error {
 
 // WriteValue sends a value as JSON, with status 200.
 func WriteValue[T any](w http.ResponseWriter, value T) {
-	w.Header().Set("Content-Type", "application/json")
-	encoder := json.NewEncoder(w)
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only the client's going away can fail it
+	if err := encoder.Encode(value); err != nil {
+		Envelope(chat.WriteError).Refuse(w, core.Errorf(core.CodeInternal, "The reply cannot be written as JSON: %s.", err))
+		return
+	}
+	_ = WriteJSON(w, http.StatusOK, body.Bytes()) // nobody is left to tell
 }

@@ -127,8 +127,12 @@ func (r *reply) Whole(d *core.Decision, answer *core.Answer, result core.Result)
 }
 
 func (r *reply) Fail(d *core.Decision, problem *core.Error) {
+	r.hush()
+	if problem.Code == core.CodeContextExceeded {
+		problem.Param = r.endpoint.Prompt
+	}
 	status := StatusOf(problem.Code)
-	if r.hush(); r.status != 0 {
+	if r.status != 0 {
 		describe(r.w.Header(), http.TrailerPrefix, d)
 		r.encoder.Fail(status, problem)
 		_ = r.write() // nobody is left to tell

@@ -24,6 +24,7 @@ type entry struct {
 	RemoteHost   string    `json:"remote_host,omitempty"` // by which apps tell that a model is not local
 	RemoteModel  string    `json:"remote_model,omitempty"`
 
+	SizeVRAM      *int64    `json:"size_vram,omitempty"`
 	ExpiresAt     time.Time `json:"expires_at,omitzero"`
 	ContextLength int       `json:"context_length,omitempty"`
 }
@@ -41,7 +42,7 @@ func entryFor(offer core.Offer) entry {
 	m := &offer.Model
 	digest := sha256.Sum256([]byte(offer.Provider + "/" + offer.Name)) // the CLI needs one; it names the offer, not the weights
 	e := entry{
-		Name: offer.Name, Model: offer.Name, ModifiedAt: offer.Since(), Size: m.Size, Digest: hex.EncodeToString(digest[:]),
+		Name: offer.Name, Model: offer.Name, ModifiedAt: m.Installed, Size: m.Size, Digest: hex.EncodeToString(digest[:]),
 		Details: details{Family: wire.ServerName, Families: []string{wire.ServerName}, ContextLength: m.MaxContext}, Capabilities: []string{},
 	}
 	for _, capability := range [...]struct {
@@ -78,7 +79,10 @@ func (a api) loaded(_ http.ResponseWriter, r *http.Request) (list, *core.Error) 
 	for _, offer := range offers {
 		if m := &offer.Model; m.Loaded && m.Locality == core.Local {
 			e := entryFor(offer)
-			e.Size, e.ExpiresAt, e.ContextLength = cmp.Or(m.Memory, m.Size), m.Unloads, cmp.Or(m.Window, m.MaxContext)
+			e.Size, e.SizeVRAM, e.ExpiresAt, e.ContextLength = m.Memory, &m.GPUMemory, m.Unloads, cmp.Or(m.Window, m.MaxContext)
+			if m.Memory == 0 { // not an Ollama's: the CLI shows these as Unknown and Forever
+				e.SizeVRAM, e.ExpiresAt = new(int64(-1)), time.Now().AddDate(100, 0, 0)
+			}
 			all.Models = append(all.Models, e)
 		}
 	}

@@ -20,8 +20,8 @@ const version = "0.24.0"
 func Routes(s exchange.Server) exchange.Routes {
 	const get, post = http.MethodGet, http.MethodPost
 	a := api{s}
-	serve := func(read reader, idle func(http.ResponseWriter, *http.Request, core.Caller, *core.Request)) exchange.Methods {
-		return exchange.Methods{post: s.Serve(exchange.Endpoint{Dialect: dialect, Envelope: writeError, StreamType: exchange.LineStream, Read: read, Idle: idle})}
+	serve := func(read exchange.Reader, prompt string) exchange.Methods {
+		return exchange.Methods{post: s.Serve(exchange.Endpoint{Dialect: dialect, Envelope: writeError, StreamType: exchange.LineStream, Prompt: prompt, Read: read, Idle: a.idle})}
 	}
 	paths := map[string]exchange.Methods{
 		"/": {get: func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "Ollama is running") }}, // apps look for these words
@@ -31,12 +31,13 @@ func Routes(s exchange.Server) exchange.Routes {
 		"/api/tags":       {get: exchange.Report(writeError, a.tags)},
 		"/api/ps":         {get: exchange.Report(writeError, a.loaded)},
 		"/api/show":       {post: exchange.Report(writeError, a.show)},
-		"/api/chat":       serve(readChat, a.idle),
-		"/api/generate":   serve(readGenerate, a.idle),
-		"/api/embed":      serve(readEmbed, a.idle),
-		"/api/embeddings": serve(readOldEmbed, a.idle),
+		"/api/pull":       {post: a.refusePull},
+		"/api/chat":       serve(readChat, "messages"),
+		"/api/generate":   serve(readGenerate, "prompt"),
+		"/api/embed":      serve(readEmbed, "input"),
+		"/api/embeddings": serve(readOldEmbed, "prompt"),
 	}
-	for _, change := range []string{"pull", "push", "create", "copy", "delete"} {
+	for _, change := range []string{"push", "create", "copy", "delete"} {
 		paths["/api/"+change] = exchange.Methods{post: refuseChange, http.MethodDelete: refuseChange}
 	}
 	return exchange.Routes{Envelope: writeError, Paths: paths}
@@ -45,8 +46,6 @@ func Routes(s exchange.Server) exchange.Routes {
 // Claims reports whether a request is in this dialect.
 func Claims(r *http.Request) bool { return r.URL.Path == "/" || strings.HasPrefix(r.URL.Path, "/api/") }
 
-type reader = func(rawjson.Value, core.Caller, *rawjson.Builder) (*core.Request, exchange.Encoder, *core.Error)
-
 type api struct{ exchange.Server }
 
 // writeError keeps error a string, as the clients need.
@@ -54,12 +53,19 @@ func writeError(b *rawjson.Builder, _ int, problem *core.Error) {
 	b.Object("").String("error", problem.Message).String("code", string(problem.Code)).TextIfAny("param", core.Escape(problem.Param)).EndObject()
 }
 
-func refuseChange(w http.ResponseWriter, r *http.Request) {
-	problem := core.Errorf(core.CodeInvalidRequest, "This is Signalbox, which routes requests and changes no models. Send that to the Ollama that should hold the model, or use the console's Providers screen.")
-	if strings.HasSuffix(r.URL.Path, "/pull") { // ollama run tries it after a 404
-		problem.Message += " `ollama list` shows the names that can be used here."
+func refuseChange(w http.ResponseWriter, _ *http.Request) {
+	exchange.Envelope(writeError).Refuse(w, core.Errorf(core.CodeInvalidRequest, changesNothing))
+}
+
+const changesNothing = "This is Signalbox, which routes requests and changes no models. Send that to the Ollama that should hold the model, or use the console's Providers screen."
+
+// refusePull says first what is wrong with the name, since `ollama run` tries a pull after a 404 and shows only this.
+func (a api) refusePull(w http.ResponseWriter, r *http.Request) {
+	message := changesNothing
+	if _, problem := a.show(w, r); problem != nil {
+		message = problem.Message + " " + message
 	}
-	exchange.Envelope(writeError).Refuse(w, problem)
+	exchange.Envelope(writeError).Refuse(w, core.Errorf(core.CodeInvalidRequest, "%s", message))
 }
 
 // idle answers a request with no prompt, which asks Ollama to load a model. Which provider

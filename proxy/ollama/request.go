@@ -22,7 +22,7 @@ type decoder struct {
 
 // read reads a request that may stream, of which own takes the fields that are its route's.
 func (d *decoder) read(body rawjson.Value, own func(name string, v rawjson.Value) bool) {
-	d.Stream, d.WholeCalls, d.Resolve = true, true, core.EffortNeeded
+	d.Stream, d.Rigid = true, true
 	d.Fields(body, func(name string, v rawjson.Value) {
 		if !own(name, v) {
 			d.field(name, v)
@@ -31,14 +31,21 @@ func (d *decoder) read(body rawjson.Value, own func(name string, v rawjson.Value
 }
 
 func (d *decoder) finish(body rawjson.Value, reply exchange.Encoder) (*core.Request, exchange.Encoder, *core.Error) {
-	if d.Effort == "" {
-		d.Resolve = core.EffortAsked
-	}
-	if lifetime := body.Get("keep_alive"); len(d.Messages) == 0 && (string(lifetime.Raw()) == "0" || lifetime.Is("0") || lifetime.Is("0s")) {
-		d.Unsupported("keep_alive", "Signalbox does not unload models through this API; use the console's Providers screen")
+	if len(d.Messages) == 0 {
+		d.checkIdle(body.Get("keep_alive"))
 	}
 	d.Model = withoutDefaultTag(d.Model)
 	return &d.Request, reply, d.Finish("")
+}
+
+// checkIdle makes sure that a request with no prompt means only to load the model.
+func (d *decoder) checkIdle(lifetime rawjson.Value) {
+	if at := slices.IndexFunc(d.Extra, func(field core.Field) bool { return field.Dialect == dialect }); at >= 0 {
+		d.Unsupported(d.Extra[at].Name, "The prompt goes in messages on /api/chat, in input on /api/embed, and otherwise in prompt")
+	}
+	if d.Err == nil && (string(lifetime.Raw()) == "0" || lifetime.Is("0") || lifetime.Is("0s")) {
+		d.Err = core.Errorf(core.Code(core.UnsupportedField), "This is Signalbox, which unloads no model through this API. Stop it on the Ollama that holds it, or on the console's Providers screen.").In("keep_alive")
+	}
 }
 
 // withoutDefaultTag undoes what apps do to every name, auto and aliases too.
@@ -76,15 +83,18 @@ func readGenerate(body rawjson.Value, caller core.Caller, out *rawjson.Builder) 
 	})
 	system, prompt := d.Text("system", body.Get("system")), d.Text("prompt", body.Get("prompt"))
 	parts := append([]core.Part{{Data: prompt}}, d.images(body.Get("images"))...)
-	if d.Suffix = d.Text("suffix", body.Get("suffix")); d.Bool("raw", body.Get("raw")) || len(d.Suffix) > 0 {
-		if d.Task = core.TaskComplete; len(system) > 0 || len(parts) > 1 || d.Sampling.Logprobs || d.Effort != "" && d.Effort != core.EffortNone {
+	d.Suffix = d.Text("suffix", body.Get("suffix"))
+	if d.Bool("raw", body.Get("raw")) || len(d.Suffix) > 0 {
+		d.Task = core.TaskComplete
+		if len(system) > 0 || len(parts) > 1 || d.Sampling.Logprobs || d.Effort != "" && d.Effort != core.EffortNone {
 			d.Unsupported("raw", "With raw or suffix there is no system, images, think or logprobs")
 		}
 		d.Effort = ""
 	} else if len(system) > 0 {
 		d.Say(core.RoleSystem, core.Part{Data: system})
 	}
-	if d.Turn(core.RoleUser).Parts = parts; len(prompt)+len(d.Suffix) == 0 && len(parts) == 1 {
+	d.Turn(core.RoleUser).Parts = parts
+	if len(prompt)+len(d.Suffix) == 0 && len(parts) == 1 {
 		d.Messages = nil
 	}
 	return d.finish(body, &encoder{out: out, model: d.Model, arrived: caller.Arrived, generates: true})
@@ -113,11 +123,12 @@ func (d *decoder) field(name string, v rawjson.Value) {
 	switch {
 	case name == "options":
 		d.Within(name, v, d.options)
-	case name == "think" && v.Kind() == rawjson.Bool:
-		if d.Effort = core.EffortNone; v.True() {
-			d.Effort = "medium"
-		}
+	case name == "think" && v.True():
+		d.Effort, d.Resolve = "medium", core.EffortNeeded
+	case name == "think" && v.Kind() == rawjson.Bool: // which apps say of every model
+		d.Effort, d.Resolve = core.EffortNone, core.EffortPreferred
 	case name == "think":
+		d.Resolve = core.EffortNeeded
 		d.Effort = rawjson.OneOf(&d.Checker, name, v, core.Efforts()...)
 	case name == "format" && v.Kind() == rawjson.Object:
 		d.Format = core.Format{Kind: core.FormatSchema, Schema: v.Raw()}
@@ -126,6 +137,10 @@ func (d *decoder) field(name string, v rawjson.Value) {
 		d.Format.Kind = core.FormatJSON
 	case name == "logprobs", name == "top_logprobs":
 		d.Sample(name, v)
+	case name == "temperature", name == "top_p", name == "stop", name == "seed":
+		d.Misplaced(name, "options."+name)
+	case name == "max_tokens":
+		d.Misplaced(name, "options.num_predict")
 	default:
 		d.upkeep(name, v)
 	}
@@ -172,7 +187,7 @@ func (d *decoder) message(v rawjson.Value) {
 	m.Parts = append(m.Parts, d.images(v.Get("images"))...)
 	d.Each("tool_calls", v.Get("tool_calls"), func(call rawjson.Value) {
 		d.Within("function", call.Get("function"), func(function rawjson.Value) {
-			m.Calls = append(m.Calls, core.ToolCall{ID: d.callID(call.Get("id")), Name: d.Name("name", function.Get("name")), Arguments: wire.Arguments(function.Get("arguments"))})
+			m.Calls = append(m.Calls, core.ToolCall{ID: d.callID(call.Get("id")), Name: d.ToolName("name", function.Get("name")), Arguments: wire.Arguments(function.Get("arguments"))})
 		})
 	})
 	if m.Role == core.RoleTool {

@@ -14,17 +14,17 @@ import (
 func Routes(s exchange.Server) exchange.Routes {
 	models := exchange.Report(chat.WriteError, lister{s}.models)
 	return exchange.Routes{Envelope: chat.WriteError, Paths: map[string]exchange.Methods{
-		"/v1/chat/completions": {http.MethodPost: s.Serve(completions("chat", chat.DecodeRequest))},
-		"/v1/completions":      {http.MethodPost: s.Serve(completions("completions", chat.DecodeCompletion))},
-		"/v1/embeddings":       {http.MethodPost: s.Serve(exchange.Endpoint{Dialect: "embeddings", Envelope: chat.WriteError, Read: readEmbeddings})},
+		"/v1/chat/completions": {http.MethodPost: s.Serve(completions("chat", "messages", chat.DecodeRequest))},
+		"/v1/completions":      {http.MethodPost: s.Serve(completions("completions", "prompt", chat.DecodeCompletion))},
+		"/v1/embeddings":       {http.MethodPost: s.Serve(exchange.Endpoint{Dialect: "embeddings", Envelope: chat.WriteError, Prompt: "input", Read: readEmbeddings})},
 		"/v1/models":           {http.MethodGet: models},
 		exchange.ModelPath:     {http.MethodGet: exchange.Report(chat.WriteError, lister{s}.model)},
 	}}
 }
 
-func completions(dialect core.Dialect, decode func(rawjson.Value) (*chat.Request, *core.Error)) exchange.Endpoint {
+func completions(dialect core.Dialect, prompt string, decode func(rawjson.Value) (*chat.Request, *core.Error)) exchange.Endpoint {
 	return exchange.Endpoint{
-		Dialect: dialect, Envelope: chat.WriteError, StreamType: exchange.EventStream,
+		Dialect: dialect, Envelope: chat.WriteError, StreamType: exchange.EventStream, Prompt: prompt,
 		Read: func(body rawjson.Value, _ core.Caller, out *rawjson.Builder) (*core.Request, exchange.Encoder, *core.Error) {
 			request, problem := decode(body)
 			return &request.Request, &chat.Encoder{Out: out, Request: request}, problem

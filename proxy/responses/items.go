@@ -26,6 +26,7 @@ func (d *decoder) item(v rawjson.Value) {
 		m := d.Turn(core.RoleTool)
 		m.CallID = d.Name("call_id", v.Get("call_id"))
 		d.content("output", v.Get("output"), func(part core.Part) { m.Parts = append(m.Parts, part) })
+		d.HintRest("input", v, "type", "call_id", "output", "id", "status")
 	case kind == "web_search_call": // of an earlier turn elsewhere; it holds no results
 		d.Hint("input." + kind)
 	case kind == "item_reference", kind == "" && v.Get("id").Present():
@@ -42,7 +43,7 @@ func (d *decoder) message(v rawjson.Value) {
 }
 
 func (d *decoder) content(name string, v rawjson.Value, add func(core.Part)) {
-	if v.Kind() == rawjson.String {
+	if d.TextOrList(name, v) {
 		add(core.Part{Data: v.Text()})
 	} else if d.Require(name, v, rawjson.Array) {
 		d.Each(name, v, func(part rawjson.Value) { add(d.part(part)) })
@@ -94,9 +95,10 @@ func (d *decoder) thought(v rawjson.Value) {
 }
 
 func (d *decoder) call(v rawjson.Value, arguments core.Text) {
-	name := flatName(d.Text("namespace", v.Get("namespace")), d.Name("name", v.Get("name")))
+	name := flatName(d.Text("namespace", v.Get("namespace")), d.ToolName("name", v.Get("name")))
 	m := d.Turn(core.RoleAssistant)
 	m.Calls = append(m.Calls, core.ToolCall{ID: d.Name("call_id", v.Get("call_id")), Name: name, Arguments: arguments})
+	d.HintRest("input", v, "type", "call_id", "namespace", "name", "arguments", "parsed_arguments", "input", "id", "status")
 }
 
 // wrapInput makes a custom tool's input the arguments of the function that stands for the tool.

@@ -96,7 +96,8 @@ func (e *encoder) start(item output) {
 	e.close(completed)
 	item.id, item.status = wire.ID(item.idPrefix, e.id)+strconv.Itoa(len(e.items)), inProgress
 	e.items = append(e.items, item)
-	if e.open, e.deltaHead = &e.items[len(e.items)-1], ""; e.streaming {
+	e.open, e.deltaHead = &e.items[len(e.items)-1], ""
+	if e.streaming {
 		item.write(e.event("response.output_item.added").Int("output_index", len(e.items)-1), "item").EndEvent()
 	}
 }
@@ -137,8 +138,10 @@ func (e *encoder) close(status string) {
 	if item == nil {
 		return
 	}
-	if item.status = status; e.deltaHead != "" {
-		if e.addressText(e.event(item.textEvents+".done")).Text(item.text, item.content); item.list == "" {
+	item.status = status
+	if e.deltaHead != "" {
+		e.addressText(e.event(item.textEvents+".done")).Text(item.text, item.content)
+		if item.list == "" {
 			e.out.Text("name", item.tool.name).EndEvent()
 		} else {
 			e.out.EndEvent()

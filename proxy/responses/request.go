@@ -16,9 +16,12 @@ const dialect core.Dialect = "responses"
 // sendHistory is the fix for any reference to something stored.
 const sendHistory = "Signalbox stores no responses, so send the whole history in input, with store: false. In the AI SDK, set the provider option store: false, or use .chat()"
 
+// Stored refuses any route under /v1/responses/.
+func Stored() *core.Error { return core.Errorf(core.CodeNotFound, "%s.", sendHistory) }
+
 // Methods returns the handler of /v1/responses.
 func Methods(s exchange.Server) exchange.Methods {
-	return exchange.Methods{http.MethodPost: s.Serve(exchange.Endpoint{Dialect: dialect, Envelope: chat.WriteError, StreamType: exchange.EventStream, Read: read})}
+	return exchange.Methods{http.MethodPost: s.Serve(exchange.Endpoint{Dialect: dialect, Envelope: chat.WriteError, StreamType: exchange.EventStream, Prompt: "input", Read: read})}
 }
 
 type decoder struct {
@@ -28,7 +31,7 @@ type decoder struct {
 
 func read(body rawjson.Value, caller core.Caller, out *rawjson.Builder) (*core.Request, exchange.Encoder, *core.Error) {
 	d := new(decoder)
-	d.WholeCalls = true
+	d.Rigid = true
 	d.Messages = make([]core.Message, 0, min(body.Get("input").Len()+2, 1024))
 	if instructions := d.Text("instructions", body.Get("instructions")); len(instructions) > 0 {
 		d.Say(core.RoleSystem, core.Part{Data: instructions})
@@ -45,7 +48,7 @@ func (d *decoder) field(name string, v rawjson.Value) {
 	switch name {
 	case "instructions", "tool_choice": // read before or after the rest
 	case "input":
-		if v.Kind() == rawjson.String {
+		if d.TextOrList(name, v) {
 			d.Say(core.RoleUser, core.Part{Data: v.Text()})
 		} else {
 			d.Each(name, v, d.item)
@@ -99,6 +102,14 @@ func (d *decoder) other(name string, v rawjson.Value) {
 		}
 	case "metadata", "client_metadata", "user", "safety_identifier", "service_tier", "prompt_cache_key", "prompt_cache_retention", "stream_options", "max_tool_calls":
 		d.Hint(name)
+	case "messages":
+		d.Misplaced(name, "input")
+	case "max_tokens", "max_completion_tokens":
+		d.Misplaced(name, "max_output_tokens")
+	case "response_format":
+		d.Misplaced(name, "text.format")
+	case "reasoning_effort":
+		d.Misplaced(name, "reasoning.effort")
 	case "top_k", "min_p", "repeat_penalty", "chat_template_kwargs": // local servers' own
 		d.Carry(name, v, "")
 	default:

@@ -45,7 +45,7 @@ func (d *decoder) tool(group *namespace, v rawjson.Value) {
 	case kind == "custom":
 		d.offer(group, d.custom(v), true)
 	case kind == "namespace" && group == nil:
-		group = &namespace{d.Name("name", v.Get("name")), d.Text("description", v.Get("description"))}
+		group = &namespace{d.ToolName("name", v.Get("name")), d.Text("description", v.Get("description"))}
 		d.Each("tools", v.Get("tools"), func(tool rawjson.Value) { d.tool(group, tool) })
 	default: // OpenAI hosts it, or only its models know it
 		d.Hint("tools." + kind)

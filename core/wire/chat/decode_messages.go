@@ -115,7 +115,7 @@ func (d *Request) part(v rawjson.Value) (part core.Part) {
 func (d *Request) call(v rawjson.Value) core.ToolCall {
 	call := core.ToolCall{ID: d.Text("id", v.Get("id"))}
 	function(&d.Decoder, v, func(function rawjson.Value) {
-		call.Name, call.Arguments = d.Name("name", function.Get("name")), wire.Arguments(function.Get("arguments"))
+		call.Name, call.Arguments = d.ToolName("name", function.Get("name")), wire.Arguments(function.Get("arguments"))
 		d.HintRest("messages.tool_calls.function", function, "name", "arguments")
 	})
 	for key, value := range v.Members() {

@@ -70,7 +70,7 @@ func (d *ReplyDecoder) chunk(chunk rawjson.Value) error {
 		}
 	case "error", "abort", "insufficient_system_resource":
 		return &core.Failure{Outcome: core.OutcomeBrokenStream, Message: "the provider gave up on the answer: " + finish}
-	case "eos", "end_turn", "stop_sequence":
+	case "eos", "eos_token", "end_turn", "stop_sequence", "function_call", "tool_use": // the engine knows whether there were calls
 		d.Result.Finish = core.FinishStop
 	case "max_tokens", "model_length":
 		d.Result.Finish = core.FinishLength

@@ -71,8 +71,9 @@ func DecodeCompletion(body rawjson.Value) (*Request, *core.Error) {
 func (d *Request) completionField(name string, v rawjson.Value) {
 	switch name {
 	case "prompt":
-		if d.Inputs(name, v); v.Len() > 1 {
-			d.Unsupported(name, "Send one request for each prompt")
+		d.Inputs(name, v)
+		if v.Len() > 1 {
+			d.Unsupported(name, "It lists several prompts: send one request for each")
 		}
 	case "suffix":
 		d.Suffix = d.Text(name, v)

@@ -22,7 +22,7 @@ func (d *decoder) message(v rawjson.Value) {
 }
 
 func (d *decoder) content(name string, role core.Role, v rawjson.Value) {
-	if v.Kind() == rawjson.String {
+	if d.TextOrList(name, v) {
 		if role != core.RoleSystem || !v.Empty() {
 			d.Say(role, core.Part{Data: v.Text()})
 		}
@@ -39,7 +39,7 @@ func (d *decoder) block(role core.Role, v rawjson.Value) {
 		d.Think(core.Thought{Signature: d.Name("data", v.Get("data")), Sealed: true})
 	case ours && kind.Is("tool_use"):
 		d.Require("input", v.Get("input"), rawjson.Object)
-		call := core.ToolCall{ID: d.Name("id", v.Get("id")), Name: d.Name("name", v.Get("name")), Arguments: wire.Arguments(v.Get("input")), Extra: d.markField(v)}
+		call := core.ToolCall{ID: d.Name("id", v.Get("id")), Name: d.ToolName("name", v.Get("name")), Arguments: wire.Arguments(v.Get("input")), Extra: d.markField(v)}
 		m := d.Turn(role)
 		m.Calls = append(m.Calls, call)
 		d.HintRest("messages.content", v, "type", "id", "name", "input", fieldMark)
@@ -62,7 +62,7 @@ func (d *decoder) result(v rawjson.Value) {
 	if failed := v.Get(fieldFailed); d.Bool(fieldFailed, failed) {
 		m.Extra = append(m.Extra, core.Field{Name: fieldFailed, Value: failed.Raw(), Dialect: Dialect})
 	}
-	if content := v.Get("content"); content.Kind() == rawjson.String {
+	if content := v.Get("content"); d.TextOrList("content", content) {
 		m.Parts = []core.Part{{Data: content.Text()}}
 	} else {
 		d.Each("content", content, func(block rawjson.Value) { m.Parts = append(m.Parts, d.part(block)) })

@@ -35,7 +35,7 @@ type decoder struct {
 // DecodeRequest reads a request's body.
 func DecodeRequest(body rawjson.Value) (*core.Request, *core.Error) {
 	d := new(decoder)
-	d.WholeCalls, d.Resolve = true, core.EffortPreferred
+	d.Rigid, d.Resolve = true, core.EffortPreferred
 	if body.Get("thread").Present() { // first, since such a request may lack all else
 		d.Unsupported("thread", "Signalbox keeps no conversation: send the whole history with each request")
 	}
@@ -82,6 +82,12 @@ func (d *decoder) field(name string, v rawjson.Value) {
 		d.contextEdits(v)
 	case "metadata", "service_tier", "speed", "diagnostics":
 		d.Hint(name)
+	case "stop":
+		d.Misplaced(name, "stop_sequences")
+	case "max_completion_tokens", "max_output_tokens":
+		d.Misplaced(name, "max_tokens")
+	case "response_format":
+		d.Misplaced(name, "output_config.format")
 	case "safeguards":
 		d.Unsupported(name, "Only Anthropic's servers can run that check; Claude Code runs its own instead")
 	case "mcp_servers", "container":

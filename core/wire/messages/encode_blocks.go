@@ -2,6 +2,7 @@ package messages
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	"signalbox/core"
@@ -16,8 +17,8 @@ func (e *encoder) history(history []core.Message) {
 	for i := range history {
 		e.message(&history[i])
 	}
-	if e.role == "" || e.role == core.RoleSystem {
-		e.Reject("messages", "the Messages API needs a message beside the system prompt")
+	if e.role != core.RoleUser && history[len(history)-1].Role != core.RoleAssistant || e.role == "" || e.role == core.RoleSystem {
+		e.Reject("messages", "the Messages API needs a last message that is not blank, beside the system prompt")
 	}
 	e.EndArray().EndObject().EndArray()
 }
@@ -118,12 +119,12 @@ func (e *encoder) part(part core.Part) {
 }
 
 func (e *encoder) call(call core.ToolCall) {
-	openBlock(e.enter(core.RoleAssistant), blockCall).Text("id", plainID(call.ID)).Text("name", call.Name).Raw("input", e.ArgumentsObject(call))
+	openBlock(e.enter(core.RoleAssistant), blockCall).Text("id", e.callID(call.ID, 1)).Text("name", call.Name).Raw("input", e.ArgumentsObject(call))
 	e.Fields(e.Sift(call.Extra, "messages.tool_calls.")).EndObject()
 }
 
 func (e *encoder) result(m *core.Message) {
-	openBlock(e.enter(m.Role), "tool_result").Text("tool_use_id", plainID(m.CallID)).Array("content")
+	openBlock(e.enter(m.Role), "tool_result").Text("tool_use_id", e.callID(m.CallID, 0)).Array("content")
 	for _, part := range m.Parts {
 		if !isBlank(part) {
 			e.part(part)
@@ -132,13 +133,17 @@ func (e *encoder) result(m *core.Message) {
 	e.EndArray().Fields(e.Sift(m.Extra, "messages.")).EndObject()
 }
 
-// plainID keeps to the characters that the API allows in a call's id. Other models' ids hold dots and colons.
-func plainID(id core.Text) core.Text {
+// callID makes an id as the API needs it, counting so many more uses. Other models' ids hold dots and colons, and come again each turn.
+func (e *encoder) callID(id core.Text, more int) core.Text {
 	plain := slices.Clone(id)
 	for i, c := range plain {
 		if letter := c | ' '; c != '-' && (c < '0' || c > '9') && (letter < 'a' || letter > 'z') {
 			plain[i] = '_'
 		}
+	}
+	e.uses[string(plain)] += more
+	if uses := e.uses[string(plain)]; uses > 1 {
+		return fmt.Appendf(plain, "-again%d", uses)
 	}
 	return plain
 }

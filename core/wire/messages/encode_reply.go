@@ -42,7 +42,7 @@ const (
 	blockCall     blockKind = "tool_use"
 )
 
-// An Encoder writes an answer as a message. It needs the request's WholeCalls.
+// An Encoder writes an answer as a message. The request must be Rigid.
 type Encoder struct {
 	Out *rawjson.Builder
 

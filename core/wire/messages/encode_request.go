@@ -3,6 +3,7 @@ package messages
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"signalbox/core"
 	"signalbox/core/wire"
@@ -22,18 +23,20 @@ type Traits struct {
 type encoder struct {
 	wire.Encoder
 	traits Traits
-	role   core.Role // of the message that is open
+	role   core.Role      // of the message that is open
+	uses   map[string]int // how many calls so far have had each id
 }
 
 // EncodeRequest builds an upstream body, and names the members that it left out.
 func EncodeRequest(r *core.Request, to core.Target, traits Traits) (body []byte, ignored []string, err error) {
-	e := &encoder{Encoder: wire.NewEncoder(r, to), traits: traits}
+	e := &encoder{Encoder: wire.NewEncoder(r, to), traits: traits, uses: map[string]int{}}
 	if r.Task != core.TaskChat {
 		e.Reject("model", "the Messages API has chat alone")
 		return e.Finish()
 	}
 	limit := cmp.Or(r.Sampling.MaxTokens, traits.MaxAnswer, usualAnswer)
-	e.String("model", to.Model.ID).Int("max_tokens", min(limit, cmp.Or(traits.MaxAnswer, limit))).Bool("stream", r.Stream)
+	limit = min(limit, cmp.Or(traits.MaxAnswer, limit))
+	e.String("model", to.Model.ID).Int("max_tokens", limit).Bool("stream", r.Stream)
 	e.history(r.Messages)
 	e.tools(r)
 	e.sampling(r.Sampling)
@@ -51,9 +54,10 @@ func EncodeRequest(r *core.Request, to core.Target, traits Traits) (body []byte,
 		}
 		return true
 	}))
-	if r.Resolve != core.EffortPreferred { // else it is in the format's own terms already
+	if thinking == nil && effort == nil {
 		thinking, effort = thinkingFor(r)
 	}
+	thinking = e.withinLimit(thinking, limit)
 	e.output(e.thinking(thinking, effort), r.Format)
 	return e.Finish()
 }
@@ -69,10 +73,26 @@ func thinkingFor(r *core.Request) (thinking, effort core.JSON) {
 	default:
 		effort = core.JSON(`"` + r.Effort + `"`)
 	}
-	if r.ToolChoice != core.ToolsOptional { // the API refuses to think before a forced call
+	if r.ToolChoice != core.ToolsOptional || r.Sampling.Temperature != nil { // the API refuses either beside thinking
 		return nil, effort
 	}
 	return core.JSON(`{"type":"adaptive"}`), effort
+}
+
+// withinLimit lowers a budget for thinking along with the limit on the answer, which it must stay under.
+func (e *encoder) withinLimit(thinking core.JSON, limit int) core.JSON {
+	const leastBudget = 1024
+	setting, _ := rawjson.Parse(thinking)
+	budget := setting.Get("budget_tokens")
+	switch {
+	case budget.Count() < limit:
+		return thinking
+	case limit <= leastBudget:
+		e.Ignored.Add(fieldThinking)
+		return nil
+	}
+	start, end := budget.Span()
+	return slices.Concat(thinking[:start], []byte(strconv.Itoa(limit-1)), thinking[end:])
 }
 
 // thinking writes the setting, and returns the effort, as far as the model takes them. A
@@ -112,9 +132,12 @@ func (e *encoder) sampling(s core.Sampling) {
 			e.Reject(name, "the Messages API has no %s", name)
 		}
 	}
-	lack("presence_penalty", !s.PresencePenalty.IsZero())
-	lack("frequency_penalty", !s.FrequencyPenalty.IsZero())
+	lack("presence_penalty", s.PresencePenalty.Float() != 0)
+	lack("frequency_penalty", s.FrequencyPenalty.Float() != 0)
 	lack("logprobs", s.Logprobs)
+	if s.Temperature.Float() > 1 && e.To.Model.Locality == core.Remote {
+		e.Reject("temperature", "the Messages API has no temperature above 1")
+	}
 	e.IgnoreIf(s.Seed != nil, "seed")
 	e.Raw("temperature", s.Temperature).Raw("top_p", s.TopP).Texts("stop_sequences", s.Stop)
 }
@@ -125,7 +148,7 @@ func (e *encoder) tools(r *core.Request) {
 	}
 	e.Array("tools")
 	for _, tool := range r.Tools {
-		e.Object("").Text("name", tool.Name).TextIfAny("description", tool.Description).Raw("input_schema", tool.Schema())
+		e.Object("").Text("name", tool.Name).TextIfAny("description", tool.Description).Raw("input_schema", typed(tool.Schema()))
 		if tool.Strict && e.To.Model.Capabilities.Has(core.CanFollowSchema) { // the engine checks the call in any case
 			e.Bool("strict", true)
 		}
@@ -148,6 +171,19 @@ func (e *encoder) tools(r *core.Request) {
 		e.Bool("disable_parallel_tool_use", true)
 	}
 	e.EndObject()
+}
+
+// typed says that a tool's input is an object, which the API does not take for granted.
+func typed(schema core.JSON) core.JSON {
+	root, _ := (&rawjson.Parser{MaxDepth: rawjson.DeepestLimit, Lenient: true}).Parse(schema)
+	if root.Get("type").Raw() != nil {
+		return schema
+	}
+	b := rawjson.NewBuilder(len(schema)+16).Object("").String("type", "object")
+	for key, value := range root.Members() {
+		b.Key(string(key)).Raw("", value.Raw())
+	}
+	return b.EndObject().Bytes
 }
 
 func (e *encoder) mark(mark core.JSON) *rawjson.Builder {

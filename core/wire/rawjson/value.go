@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"iter"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -113,8 +112,7 @@ func (v Value) Float() float64 {
 	if v.Kind() != Number {
 		return 0
 	}
-	f, _ := strconv.ParseFloat(string(v.Raw()), 64)
-	return f
+	return core.Number(v.Raw()).Float()
 }
 
 // Count returns a number as a count, which is never negative or out of range.
