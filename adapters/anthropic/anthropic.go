@@ -105,12 +105,12 @@ type driver struct {
 }
 
 func (d *driver) Encode(request *core.Request, to core.Target) (body []byte, ignored []string, err error) {
-	return messages.EncodeRequest(request, to, d.traits[to.Model.ID])
+	return messages.EncodeRequest(request, &to, d.traits[to.Model.ID])
 }
 
 func (d *driver) Send(ctx context.Context, body []byte, to core.Target, sink core.Sink) (core.Result, error) {
 	var decoder messages.ReplyDecoder
 	decoder.Sink = sink
-	err := d.client.Send(ctx, openai.Prompt(d.engine, d.endpoint, body, to), sink, decoder.Read)
+	err := d.client.Send(ctx, openai.Prompt(d.engine, d.endpoint, body, &to), sink, decoder.Read)
 	return decoder.Result, err
 }

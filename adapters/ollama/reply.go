@@ -30,7 +30,7 @@ func newDriver(client *upstream.Client) *driver {
 func (d *driver) Send(ctx context.Context, body []byte, to core.Target, sink core.Sink) (core.Result, error) {
 	decoder := decoder{task: to.Task, pinned: to.Model.Locality == core.Local}
 	decoder.Sink = sink
-	err := d.client.Send(ctx, upstream.Prompt{Endpoint: d.routes[to.Task], Body: body, Target: to}, sink, decoder.read)
+	err := d.client.Send(ctx, upstream.Prompt{Endpoint: d.routes[to.Task], Body: body, Stream: to.Stream, Via: to.Via, Permit: to.Permit}, sink, decoder.read)
 	return decoder.Result, err
 }
 

@@ -23,7 +23,7 @@ type encoder struct {
 
 // Encode builds a body from parsed fields alone.
 func (*driver) Encode(r *core.Request, to core.Target) (body []byte, ignored []string, err error) {
-	e := &encoder{Encoder: wire.NewEncoder(r, to)}
+	e := &encoder{Encoder: wire.NewEncoder(r, &to)}
 	e.parser.MaxDepth = rawjson.DeepestLimit // the request's own limit has been applied
 	name := to.Model.ID
 	if to.Model.Locality == core.Local {
@@ -36,7 +36,7 @@ func (*driver) Encode(r *core.Request, to core.Target) (body []byte, ignored []s
 		e.Bool("stream", r.Stream).Bool("shift", false)
 		e.messages(core.WithOneSystemMessage(core.WithTextResults(r.Messages)))
 		e.tools(r.Tools)
-		e.think(r.Effort, to.Model)
+		e.think(r.Effort)
 	case core.TaskComplete:
 		e.Bool("stream", r.Stream).Bool("shift", false)
 		e.completion(r)
@@ -52,7 +52,7 @@ func (*driver) Encode(r *core.Request, to core.Target) (body []byte, ignored []s
 		e.IgnoreIf(len(r.Format.Description) > 0, "response_format.json_schema.description")
 	}
 	chat.WriteLogprobs(e.Builder, r.Sampling)
-	e.options(r, to)
+	e.options(r)
 	return e.Finish()
 }
 
@@ -131,12 +131,12 @@ func (e *encoder) tools(tools []core.Tool) {
 	e.EndArray()
 }
 
-func (e *encoder) think(effort core.Effort, model core.Model) {
+func (e *encoder) think(effort core.Effort) {
 	switch {
 	case effort == "":
 	case effort == core.EffortNone:
 		e.Bool("think", false)
-	case !model.Capabilities.Has(core.CanThink):
+	case !e.To.Model.Capabilities.Has(core.CanThink):
 		e.Ignored.Add("reasoning_effort")
 	case effort == "minimal":
 		e.String("think", "low")
@@ -147,10 +147,10 @@ func (e *encoder) think(effort core.Effort, model core.Model) {
 	}
 }
 
-func (e *encoder) options(r *core.Request, to core.Target) {
+func (e *encoder) options(r *core.Request) {
 	e.Object("options")
-	if to.Window > 0 {
-		e.Int("num_ctx", to.Window)
+	if e.To.Window > 0 {
+		e.Int("num_ctx", e.To.Window)
 	}
 	if r.Sampling.MaxTokens > 0 {
 		e.Int("num_predict", r.Sampling.MaxTokens)

@@ -20,7 +20,7 @@ type gapLayout struct {
 const prefixMark, suffixMark = "PREFIXMARK", "SUFFIXMARK"
 
 // apply moves the suffix of a completion's body into its prompt.
-func (g *gapLayout) apply(ctx context.Context, client *upstream.Client, body []byte, to core.Target, sink core.Sink) ([]byte, error) {
+func (g *gapLayout) apply(ctx context.Context, client *upstream.Client, body []byte, to *core.Target, sink core.Sink) ([]byte, error) {
 	request, _ := (&rawjson.Parser{MaxDepth: rawjson.DeepestLimit, Lenient: true}).Parse(body)
 	suffix := request.Get("suffix")
 	if !suffix.Present() {
@@ -44,9 +44,9 @@ func (g *gapLayout) apply(ctx context.Context, client *upstream.Client, body []b
 	return out.EndObject().Bytes, nil
 }
 
-func askLayout(ctx context.Context, client *upstream.Client, to core.Target, sink core.Sink) (layout string, err error) {
+func askLayout(ctx context.Context, client *upstream.Client, to *core.Target, sink core.Sink) (layout string, err error) {
 	ask := func(route string, body *rawjson.Builder, member string) (text string) {
-		prompt := upstream.Prompt{Endpoint: client.Root(route), Body: body.String("model", to.Model.ID).EndObject().Bytes, Target: to}
+		prompt := upstream.Prompt{Endpoint: client.Root(route), Body: body.String("model", to.Model.ID).EndObject().Bytes, Via: to.Via, Permit: to.Permit}
 		err = client.Send(ctx, prompt, sink, func(source *frames.Reader, _ func()) error {
 			whole, err := source.Rest()
 			reply, _ := rawjson.Parse(whole)

@@ -35,15 +35,15 @@ func newDriver(client *upstream.Client, gaps *gapLayout) *driver {
 }
 
 func (d *driver) Encode(request *core.Request, to core.Target) (body []byte, ignored []string, err error) {
-	return chat.EncodeRequest(request, to, d.quirks)
+	return chat.EncodeRequest(request, &to, d.quirks)
 }
 
 func (d *driver) Send(ctx context.Context, body []byte, to core.Target, sink core.Sink) (_ core.Result, err error) {
 	decoder := chat.ReplyDecoder{Task: to.Task}
 	decoder.Sink = sink
-	prompt := Prompt(d.engine, d.routes[to.Task], body, to)
+	prompt := Prompt(d.engine, d.routes[to.Task], body, &to)
 	if d.engine == llamaCpp && to.Task == core.TaskComplete {
-		prompt.Body, err = d.gaps.apply(ctx, d.client, body, to, sink)
+		prompt.Body, err = d.gaps.apply(ctx, d.client, body, &to, sink)
 	}
 	if err == nil {
 		err = d.client.Send(ctx, prompt, sink, decoder.Read)
@@ -55,9 +55,9 @@ func (d *driver) Send(ctx context.Context, body []byte, to core.Target, sink cor
 }
 
 // Prompt addresses a body to a server that has identified itself as the engine.
-func Prompt(engine string, endpoint *url.URL, body []byte, to core.Target) upstream.Prompt {
+func Prompt(engine string, endpoint *url.URL, body []byte, to *core.Target) upstream.Prompt {
 	return upstream.Prompt{
-		Endpoint: endpoint, Body: body, Target: to,
+		Endpoint: endpoint, Body: body, Stream: to.Stream, Via: to.Via, Permit: to.Permit,
 		HoldLocal:        engine == wire.ServerName && to.Model.Locality == core.Local,
 		LastOnConnection: engine == llamaCpp && to.Stream,
 	}

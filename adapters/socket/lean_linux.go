@@ -84,6 +84,14 @@ func (c *leanConn) takeAhead(p []byte) int {
 	return count
 }
 
+func (c *leanConn) holdsMore() bool {
+	if !c.reading.TryLock() { // then a read is waiting for more
+		return false
+	}
+	defer c.reading.Unlock()
+	return len(c.ahead) > 0
+}
+
 func (c *leanConn) Write(p []byte) (int, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()

@@ -3,6 +3,12 @@ package socket
 
 import "net"
 
+// HasArrived reports whether the connection is Lean, and holds bytes that have yet to be read.
+func HasArrived(conn net.Conn) bool {
+	lean, ok := conn.(interface{ holdsMore() bool })
+	return ok && lean.holdsMore()
+}
+
 // Listener returns a listener whose connections are Lean.
 func Listener(plain net.Listener) net.Listener { return listener{plain} }
 

@@ -7,8 +7,6 @@ import (
 	"net/http/httptest"
 	"testing"
 	"time"
-
-	"signalbox/core"
 )
 
 func TestOnlyARemoteProviderUsesTheEnvironmentsProxy(t *testing.T) {
@@ -30,7 +28,7 @@ func TestARefusalOnceConnectedSendsNoByteOfThePrompt(t *testing.T) {
 	address, _ := ParseURL(server.URL)
 	client, refusal := New(Options{URL: address, ConnectTimeout: time.Second}), errors.New("refused")
 
-	prompt := Prompt{Endpoint: address, Body: []byte("prompt"), Target: core.Target{Permit: func() error { return refusal }}}
+	prompt := Prompt{Endpoint: address, Body: []byte("prompt"), Permit: func() error { return refusal }}
 	err := client.Send(t.Context(), prompt, nil, nil)
 	server.Close()
 	if !errors.Is(err, refusal) || len(heard) > 0 {

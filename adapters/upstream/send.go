@@ -1,18 +1,17 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"signalbox/core"
@@ -29,8 +28,10 @@ const (
 // A Prompt is a body on its way to one route.
 type Prompt struct {
 	Endpoint *url.URL
-	Body     []byte
-	Target   core.Target
+	Body     []byte // which is the client's to reuse, once sent
+	Stream   bool
+	Via      []string
+	Permit   func() error // see core.Target
 	// HoldLocal asks the next Signalbox, if that is what the provider is, to keep the prompt local.
 	HoldLocal bool
 	// LastOnConnection is for a server that closes the connection after an answer, and does not say so.
@@ -50,6 +51,10 @@ func (c *Client) Send(ctx context.Context, prompt Prompt, sink core.Sink, decode
 }
 
 func (c *Client) send(ctx context.Context, prompt Prompt, sink core.Sink, decode Decode) error {
+	answer := new(answerBody)
+	if prompt.Stream {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: answer.gotConn})
+	}
 	reply, err := c.post(ctx, prompt) //nolint:bodyclose // it is, below
 	if err != nil {
 		return err
@@ -81,7 +86,8 @@ func (c *Client) send(ctx context.Context, prompt Prompt, sink core.Sink, decode
 		return failure
 	}
 
-	source := frames.NewReader(answerBody{reply.Body}, c.options.MaxEvent, sink.Flush)
+	answer.Reader = reply.Body
+	source := frames.NewReader(answer, c.options.MaxEvent, sink.Flush)
 	defer source.Release()
 	return decode(source, func() {
 		if !source.Ended() {
@@ -93,10 +99,10 @@ func (c *Client) send(ctx context.Context, prompt Prompt, sink core.Sink, decode
 func (c *Client) post(ctx context.Context, prompt Prompt) (*http.Response, error) {
 	request := http.Request{
 		Method: http.MethodPost, URL: prompt.Endpoint, Header: c.headerFor(prompt), Close: prompt.LastOnConnection,
-		Body: io.NopCloser(bytes.NewReader(prompt.Body)), ContentLength: int64(len(prompt.Body)),
+		Body: readerOf(prompt.Body), ContentLength: int64(len(prompt.Body)),
 	}
 	var gate *gatedBody
-	if permit := prompt.Target.Permit; permit != nil {
+	if permit := prompt.Permit; permit != nil {
 		gate = &gatedBody{ReadCloser: request.Body, permit: permit}
 		request.Body = gate
 	}
@@ -117,11 +123,11 @@ func (c *Client) post(ctx context.Context, prompt Prompt) (*http.Response, error
 }
 
 func (c *Client) headerFor(prompt Prompt) http.Header {
-	if len(prompt.Target.Via) == 0 && !prompt.HoldLocal {
+	if len(prompt.Via) == 0 && !prompt.HoldLocal {
 		return c.header
 	}
 	header := c.header.Clone()
-	header.Set(wire.ViaHeader, strings.Join(append(slices.Clip(prompt.Target.Via), c.options.Instance), ","))
+	header.Set(wire.ViaHeader, strings.Join(append(slices.Clip(prompt.Via), c.options.Instance), ","))
 	if prompt.HoldLocal {
 		header.Set(wire.PolicyHeader, string(core.LocalOnly))
 	}
@@ -144,34 +150,4 @@ func neverConnected(err error) bool {
 	}
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	return badCertificate
-}
-
-// A gatedBody yields its first byte only if the policy still permits.
-type gatedBody struct {
-	io.ReadCloser
-	permit  func() error
-	passed  bool
-	refusal atomic.Pointer[error]
-}
-
-func (g *gatedBody) Read(p []byte) (int, error) {
-	if !g.passed {
-		if err := g.permit(); err != nil {
-			g.refusal.Store(&err)
-			return 0, err
-		}
-		g.passed = true
-	}
-	return g.ReadCloser.Read(p)
-}
-
-// answerBody reports any failed read as a broken stream.
-type answerBody struct{ io.Reader }
-
-func (b answerBody) Read(p []byte) (int, error) {
-	n, err := b.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = frames.Cut()
-	}
-	return n, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
@@ -48,8 +47,7 @@ func runConsole(cmd *cobra.Command, f *flags) error {
 
 func show(ctx context.Context, options tui.Options) error {
 	options.Input, options.Output = os.Stdin, os.Stdout
-	ballast := make([]byte, 2*ballastSize) // the console's history makes each collection dearer
-	defer runtime.KeepAlive(ballast)
+	allowedGarbage.Store(consoleGarbage)
 	return tui.Run(ctx, options)
 }
 

@@ -78,7 +78,7 @@ func TestRunPointsEachToolAtTheProxy(t *testing.T) {
 
 	for line, before := range map[string]string{
 		"run -- codex exec hi":                      "\n",
-		"run -- npx -p @openai/codex codex exec hi":      "\nargument -p\nargument @openai/codex\nargument codex\n",
+		"run -- npx -p @openai/codex codex exec hi": "\nargument -p\nargument @openai/codex\nargument codex\n",
 		"run -- npx -y @openai/codex@1.2.3 exec hi": "\nargument -y\nargument @openai/codex@1.2.3\n",
 		"run --tool codex -- other exec hi":         "\n",
 	} {

@@ -8,6 +8,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"signalbox/core"
+	"signalbox/core/wire"
 	"signalbox/core/wire/chat"
 )
 
@@ -85,7 +86,8 @@ func (c *Cache) Close() {
 // server that takes everything would get it, so that no field can be overlooked.
 func (c *Cache) Digest(request core.Request, dialect core.Dialect) Digest {
 	request.Stream = false
-	body, _, _ := chat.EncodeRequest(&request, core.Target{Fields: core.FieldRules{PassAll: true, Dialect: dialect}}, chat.Quirks{})
+	body, _, _ := chat.EncodeRequest(&request, &core.Target{Fields: core.FieldRules{PassAll: true, Dialect: dialect}}, chat.Quirks{})
+	defer wire.Recycle(body)
 	body = append(body, request.Suffix...)
 	for _, message := range request.Messages {
 		for _, thought := range message.Thoughts { // whose text may be withheld

@@ -10,14 +10,14 @@ import (
 // An Encoder builds an upstream body, and keeps account of what the provider will not get.
 type Encoder struct {
 	*rawjson.Builder
-	To      core.Target
+	To      *core.Target
 	Ignored core.Names
 	Err     error
 }
 
 // NewEncoder opens the body for a request.
-func NewEncoder(r *core.Request, to core.Target) Encoder {
-	return Encoder{Builder: rawjson.NewBuilder(r.Size()).Object(""), To: to}
+func NewEncoder(r *core.Request, to *core.Target) Encoder {
+	return Encoder{Builder: (&rawjson.Builder{Bytes: newBody(r.Size())}).Object(""), To: to}
 }
 
 // Finish closes the body, and returns what a core.Driver's Encode does.

@@ -27,7 +27,7 @@ type encoder struct {
 }
 
 // EncodeRequest builds an upstream body for any task, and names the members that it left out.
-func EncodeRequest(r *core.Request, to core.Target, quirks Quirks) (body []byte, ignored []string, err error) {
+func EncodeRequest(r *core.Request, to *core.Target, quirks Quirks) (body []byte, ignored []string, err error) {
 	e := encoder{wire.NewEncoder(r, to), quirks}
 	e.String("model", to.Model.ID)
 	if r.Stream {

@@ -28,7 +28,7 @@ type encoder struct {
 }
 
 // EncodeRequest builds an upstream body, and names the members that it left out.
-func EncodeRequest(r *core.Request, to core.Target, traits Traits) (body []byte, ignored []string, err error) {
+func EncodeRequest(r *core.Request, to *core.Target, traits Traits) (body []byte, ignored []string, err error) {
 	e := &encoder{Encoder: wire.NewEncoder(r, to), traits: traits, uses: map[string]int{}}
 	if r.Task != core.TaskChat {
 		e.Reject("model", "the Messages API has chat alone")

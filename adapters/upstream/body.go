@@ -1,0 +1,82 @@
+package upstream
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net"
+	"net/http/httptrace"
+	"sync/atomic"
+
+	"signalbox/adapters/socket"
+	"signalbox/core/wire"
+	"signalbox/core/wire/frames"
+)
+
+// oneWrite is the most that the transport sends along with the headers. It does so only for a reader that it knows.
+const oneWrite = 4 << 10
+
+func readerOf(body []byte) io.ReadCloser {
+	if len(body) < oneWrite {
+		return io.NopCloser(bytes.NewReader(body))
+	}
+	return io.NopCloser(&spentBody{whole: body, rest: body})
+}
+
+// A spentBody lets go of its bytes once they are sent, rather than when the answer ends.
+type spentBody struct{ whole, rest []byte }
+
+func (b *spentBody) Read(p []byte) (int, error) {
+	count := copy(p, b.rest)
+	b.rest = b.rest[count:]
+	if len(b.rest) > 0 {
+		return count, nil
+	}
+	wire.Recycle(b.whole)
+	*b = spentBody{}
+	return count, io.EOF
+}
+
+// A gatedBody yields its first byte only if the policy still permits.
+type gatedBody struct {
+	io.ReadCloser
+	permit  func() error
+	passed  bool
+	refusal atomic.Pointer[error]
+}
+
+func (g *gatedBody) Read(p []byte) (int, error) {
+	if !g.passed {
+		if err := g.permit(); err != nil {
+			g.refusal.Store(&err)
+			return 0, err
+		}
+		g.passed = true
+	}
+	return g.ReadCloser.Read(p)
+}
+
+// An answerBody gives all that has arrived in one read, since the sink is flushed
+// after each. It reports any failed read as a broken stream.
+type answerBody struct {
+	io.Reader
+	conn net.Conn // nil if it is not known
+}
+
+func (b *answerBody) Read(p []byte) (count int, err error) {
+	for more := true; more; more = err == nil && count < len(p) && socket.HasArrived(b.conn) {
+		var n int
+		n, err = b.Reader.Read(p[count:])
+		count += n
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = frames.Cut()
+	}
+	return count, err
+}
+
+func (b *answerBody) gotConn(info httptrace.GotConnInfo) {
+	if conn, plain := info.Conn.(promptConn); plain {
+		b.conn = conn.Conn
+	}
+}
