@@ -131,6 +131,10 @@ func expectedWaits(s scene, d *core.Decision) (lines []line) {
 			lines = append(lines, row(join(gap(2), muted("actual")), actualWait(s, d)))
 		}
 	}
+	if lines != nil {
+		lines = append(lines, join(gap(margin), faint("EVICTION: what others would lose. LATER: the next turns' wait.")),
+			join(gap(margin), faint("Both are beyond the cheapest. CACHED: estimated; some servers count none.")))
+	}
 	return lines
 }
 

@@ -13,7 +13,7 @@ const (
 	defaultMaxContext = 65536
 	// windowMemory is how long an unloaded model keeps the window that it last had.
 	windowMemory = 5 * time.Minute
-	// trackMemory is how long an unused model is held to its lag, which may have been
+	// trackMemory is how long an unused model is held to its speed, which may have been
 	// another client's doing, and how long a remote one is trusted to keep a prompt.
 	trackMemory = 10 * time.Minute
 )
@@ -90,7 +90,7 @@ func carryOver(model, before *core.Model, probeBegan time.Time) {
 	if track := model.Track; track != nil && !inUse {
 		stale := probeBegan.Sub(before.LastUsed) > trackMemory
 		if stale {
-			track.Costs.Lag = 0
+			track.Costs = core.Costs{Load: track.Costs.Load} // which only a return to the model can show
 		}
 		if local := model.Locality == core.Local; local && !model.Loaded || !local && stale {
 			track.Kept = nil

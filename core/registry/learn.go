@@ -11,6 +11,10 @@ import (
 const (
 	// usualWeight is how far one sample moves an estimate.
 	usualWeight = 0.25
+	// mostSurprise caps a sample, in multiples of the estimate. One stall would otherwise lose a machine the traffic that could clear it.
+	mostSurprise = 4
+	// realLoad is more than a loaded model reports as loading.
+	realLoad = 500 * time.Millisecond
 	// fullPrompt is about where a longer prompt says no more of a model's speed.
 	fullPrompt = 4096
 	// longest caps a time that a provider reports.
@@ -103,6 +107,9 @@ func (r *Registry) learn(claim *Claim, report Report, began, now time.Time) {
 
 // take moves one of the model's costs, and its typical counterpart.
 func (l *lesson) take(own, typical *time.Duration, sample time.Duration, weight float64) {
+	if *own > 0 {
+		sample = min(sample, *own*mostSurprise)
+	}
 	blend(own, sample, weight)
 	blend(typical, time.Duration(float64(sample)/cmp.Or(l.turn.Track.Bulk, 1)), weight/2)
 }
@@ -138,7 +145,7 @@ func (l *lesson) learnLoad() {
 	if !turn.Loads && l.queued == 0 && own.Lag > 0 && load > max(l.expected.Load/2, 4*own.Lag) {
 		turn.Loads, turn.Match = true, core.Overlap{}
 	}
-	if turn.Loads && load > own.Load/10 {
+	if turn.Loads && load > min(own.Load/10, max(realLoad, 4*own.Lag)) {
 		l.take(&own.Load, &l.typical.Load, load, 2*usualWeight)
 	}
 }

@@ -123,3 +123,44 @@ func (b *loadingBackend) Probe(context.Context) (core.Inventory, error) {
 	model := core.Model{ID: "m", Capabilities: core.AllCapabilities, Loaded: b.probes.Add(1) > 1}
 	return core.Inventory{Driver: silentDriver{}, RunsModels: true, Slots: 1, Models: []core.Model{model}}, nil
 }
+
+// A steadyBackend has the same models at every probe.
+type steadyBackend struct {
+	countingBackend
+	models []core.Model
+}
+
+func (b *steadyBackend) Probe(context.Context) (core.Inventory, error) {
+	return core.Inventory{Driver: silentDriver{}, RunsModels: true, Slots: 1, Models: b.models}, nil
+}
+
+func taking(load, reading time.Duration) func() Report {
+	return func() Report {
+		time.Sleep(load + reading + time.Second)
+		return Report{Outcome: core.OutcomeOK, Streamed: true, FirstToken: load + reading + time.Millisecond, Result: core.Result{Load: load, Prompt: reading, Answer: time.Second}}
+	}
+}
+
+func TestOneSlowAnswerIsNotHeldAgainstAModel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		needs := &core.Needs{Model: "m", InputTokens: 4000}
+		cold := run(t, Spec{Name: "p", Loopback: true, Backend: &steadyBackend{models: []core.Model{{ID: "m"}}}})
+		send(cold, needs, taking(40*time.Second, time.Second))
+		var last core.Outlook
+		for range 10 {
+			time.Sleep(time.Minute)
+			last = send(cold, needs, taking(2*time.Second, time.Second))
+		}
+		if last.FirstToken > 4*time.Second {
+			t.Errorf("after one load from a cold disk, 3s is expected to take %s", last.FirstToken)
+		}
+
+		warm := run(t, Spec{Name: "p", Loopback: true, Backend: &steadyBackend{models: []core.Model{{ID: "m", Loaded: true}}}})
+		for _, reading := range []time.Duration{time.Second, time.Minute, time.Second} {
+			last = send(warm, needs, taking(0, reading))
+		}
+		if last.FirstToken > 3*time.Second {
+			t.Errorf("after one stall, 1s is expected to take %s", last.FirstToken)
+		}
+	})
+}

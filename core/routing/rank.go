@@ -134,13 +134,14 @@ func (o *option) reasons(f *forecast) reasons {
 const mostFavourites = 4
 
 // favourites are the models that auto prefers, on whichever provider: the conversation's; else those that are
-// loaded and free, or the smallest model would win every long prompt; with nothing loaded, the one last used or installed.
+// loaded, free ones first, or the smallest model would win every long prompt; with nothing loaded, the one last used or installed.
 func (f *forecaster) favourites(options []option) (models []string, why reasons) {
 	var conversation string
 	if f.world.Previous != nil && f.continues() {
 		conversation = f.world.Previous.Track.Model
 	}
 	var latest *option
+	var busy []string
 	anyLoaded := false
 	for i := range options {
 		switch o := &options[i]; {
@@ -150,12 +151,17 @@ func (f *forecaster) favourites(options []option) (models []string, why reasons)
 		case !o.local():
 		case !o.down() && o.provider.Running.Leaves(o.model):
 			anyLoaded, o.free = true, o.origin == 0 && o.model.InFlight < o.provider.AtOnce(o.model)
-			if o.free && len(models) < mostFavourites && !slices.Contains(models, o.model.ID) {
-				models = append(models, o.model.ID)
+			if o.free {
+				models = withFavourite(models, o.model.ID)
+			} else if o.origin == 0 {
+				busy = withFavourite(busy, o.model.ID)
 			}
 		case !anyLoaded && o.origin == 0 && (latest == nil || o.newerThan(latest)):
 			latest = o
 		}
+	}
+	if anyLoaded && models == nil {
+		return busy, 0
 	}
 	if anyLoaded || latest == nil {
 		return models, 0
@@ -164,6 +170,13 @@ func (f *forecaster) favourites(options []option) (models []string, why reasons)
 		return nil, 0
 	}
 	return []string{latest.model.ID}, why
+}
+
+func withFavourite(models []string, id string) []string {
+	if len(models) == mostFavourites || slices.Contains(models, id) {
+		return models
+	}
+	return append(models, id)
 }
 
 func (o *option) newerThan(other *option) bool {

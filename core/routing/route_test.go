@@ -60,6 +60,8 @@ func TestRank(t *testing.T) {
 			"idle/warm[requested_by_name model_warm] busy/warm[requested_by_name model_warm queued]"},
 		{"a loaded model before one that is quicker for being small", "auto", worldOf(local("a", core.Model{ID: "tiny", Size: 1}, core.Model{ID: "big", Loaded: true, Size: 1 << 37})),
 			"a/big[model_warm] a/tiny[model_cold]"},
+		{"and so even while it is busy", "auto", worldOf(busy(local("a", core.Model{ID: "big", Loaded: true, Size: 1 << 37}), 1), local("b", core.Model{ID: "tiny", Size: 1})),
+			"a/big[model_warm queued] b/tiny[model_cold]"},
 		{"nothing loaded: last used", "auto", worldOf(local("a", core.Model{ID: "new", Installed: day(9)}, core.Model{ID: "used", LastUsed: day(1), Size: 1 << 36})),
 			"a/used[model_cold last_used] a/new[model_cold]"},
 		{"nothing used: last installed", "auto", worldOf(local("a", core.Model{ID: "old", Installed: day(1)}, core.Model{ID: "new", Installed: day(2)})),
