@@ -47,10 +47,31 @@ func (p *pattern) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// ownRules find what the library has no rule for, and a prompt may well hold.
+const ownRules = `
+[[rules]]
+id = "groq-api-key"
+regex = '\bgsk_[A-Za-z0-9]{52}\b'
+keywords = ["gsk_"]
+entropy = 3.0
+
+[[rules]]
+id = "openrouter-api-key"
+regex = '\bsk-or-v1-[0-9a-f]{64}\b'
+keywords = ["sk-or-v1-"]
+entropy = 3.0
+
+[[rules]]
+id = "password-in-url"
+regex = '://[^\s:/@]*:([^\s/@${}<>]{10,})@'
+keywords = ["://"]
+entropy = 3.0
+`
+
 // loadRules panics only if the library's own rules are broken, which a test would show.
 func loadRules() *ruleSet {
 	set := new(ruleSet)
-	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), set); err != nil {
+	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig+ownRules), set); err != nil {
 		panic(err)
 	}
 	set.Rules = slices.DeleteFunc(set.Rules, func(r *rule) bool { return r.Path != "" }) // a prompt has no file name
