@@ -26,6 +26,7 @@ const (
 type Decision struct {
 	ID             string      `json:"id"`
 	Time           time.Time   `json:"time"`
+	Replica        string      `json:"replica,omitempty"` // in team mode
 	Policy         Policy      `json:"policy"`
 	RequestedModel string      `json:"requested_model"`
 	Client         string      `json:"client,omitempty"`
@@ -110,6 +111,7 @@ type Attempt struct {
 // Timing says where a request's time went.
 type Timing struct {
 	RouteUS         int64 `json:"route_us"`
+	HeldMS          int64 `json:"held_ms,omitempty"` // waiting for a swap of models
 	LoadMS          int64 `json:"load_ms"`
 	PromptMS        int64 `json:"prompt_ms,omitempty"`
 	FirstTokenMS    int64 `json:"first_token_ms"`

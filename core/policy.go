@@ -49,7 +49,9 @@ type PolicyState struct {
 	// Previous is where a toggle away from local_only leads.
 	Previous Policy `json:"previous"`
 	// Locked means that local_only was switched on by the user, and so outlives a restart.
-	Locked      bool        `json:"locked"`
+	Locked bool `json:"locked"`
+	// Unconfirmed means that it is local_only because the team's database does not answer.
+	Unconfirmed bool        `json:"unconfirmed,omitempty"`
 	AllowRemote []AllowRule `json:"allow_remote"`
 	// Pinned is what auto means for this run, if the operator has said.
 	Pinned *Selection `json:"pinned,omitempty"`

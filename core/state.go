@@ -20,6 +20,13 @@ type Upkeep struct {
 	Losses []Loss `json:"losses,omitempty"`
 	// Notices are things wrong that the operator should know of, such as a config that could not be reloaded.
 	Notices []string `json:"notices,omitempty"`
+	Team    *Team    `json:"team,omitempty"` // in team mode
+}
+
+// A Team is the replicas that share a database.
+type Team struct {
+	Replica  string   `json:"replica"`  // this one
+	Replicas []string `json:"replicas"` // all that were running when the database was last heard from
 }
 
 // A Loss counts the decisions that one output of the log has missed.

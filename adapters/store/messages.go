@@ -13,10 +13,10 @@ func (t transaction) Length(history rooms.History) (length int, err error) {
 }
 
 func (t transaction) Messages(history rooms.History, from int) ([]rooms.Message, error) {
-	return collect(t, func(rows *sql.Rows, m *rooms.Message) error {
+	return collect(t, func(r row, m *rooms.Message) error {
 		var created sql.NullInt64
 		var receipt sql.RawBytes
-		if err := rows.Scan(&m.Role, &m.Status, &m.RequestID, &created, &receipt, &m.Reasoning, &m.Content); err != nil {
+		if err := r.scan(&m.Role, &m.Status, &m.RequestID, &created, &receipt, &m.Reasoning, &m.Content); err != nil {
 			return err
 		}
 		if created.Valid {
@@ -34,7 +34,7 @@ func (t transaction) truncate(history rooms.History, length int) error {
 // writerOf names this process as the one that the message waits for, if it waits for any.
 func (t transaction) writerOf(m rooms.Message) string {
 	if m.Status == rooms.Streaming {
-		return t.writers.self
+		return t.Self()
 	}
 	return ""
 }
@@ -54,7 +54,11 @@ func (t transaction) Put(history rooms.History, from int, messages ...rooms.Mess
 			return err
 		}
 		created := sql.NullInt64{Int64: m.Time.UnixMilli(), Valid: !m.Time.IsZero()}
-		if _, err := insert.ExecContext(t.ctx, history, from+i, m.Role, m.Status, t.writerOf(m), m.RequestID, created, string(receipt), m.Reasoning, m.Content); err != nil {
+		values := t.escaped(history, from+i, m.Role, m.Status, t.writerOf(m), m.RequestID, created, string(receipt), m.Reasoning, m.Content)
+		if _, err := insert.ExecContext(t.ctx, values...); err != nil {
+			return err
+		}
+		if err := t.indexIfWhole(history, from+i, m); err != nil {
 			return err
 		}
 	}
@@ -70,5 +74,15 @@ func (t transaction) Update(history rooms.History, index int, m rooms.Message) (
 		UPDATE room_messages SET status = $4, writer = $5, receipt = $6, reasoning = $7, content = $8
 		WHERE history = $1 AND place = $2 AND request_id = $3 AND status = 'streaming' RETURNING place`,
 		history, index, m.RequestID, m.Status, t.writerOf(m), string(receipt), m.Reasoning, m.Content)
-	return len(updated) > 0, err
+	if len(updated) == 0 || err != nil {
+		return false, err
+	}
+	return true, t.indexIfWhole(history, index, m)
+}
+
+func (t transaction) indexIfWhole(history rooms.History, place int, m rooms.Message) error {
+	if m.Status == rooms.Streaming {
+		return nil
+	}
+	return t.index(t, history, place, m.Content)
 }

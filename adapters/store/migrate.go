@@ -7,18 +7,26 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"github.com/pressly/goose/v3"
 )
 
+// A migration is one file for both databases or, where they must differ, NAME.sqlite.sql and NAME.postgres.sql.
+//
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+var errNewer = errors.New("it was written by a newer Signalbox, and is left untouched; upgrade")
+
 // migrate applies each missing migration in a transaction of its own, after a backup of what there was.
-func migrate(ctx context.Context, db *sql.DB, path string) error {
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, backUp func(version int64) error) error {
 	files, _ := fs.Sub(migrations, "migrations")
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+	foreign := "*.postgres.sql"
+	if dialect == goose.DialectPostgres {
+		foreign = "*.sqlite.sql"
+	}
+	excluded, _ := fs.Glob(files, foreign)
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithExcludeNames(excluded))
 	if err != nil {
 		return err
 	}
@@ -27,26 +35,12 @@ func migrate(ctx context.Context, db *sql.DB, path string) error {
 	case err != nil || stored == known:
 		return err
 	case stored > known:
-		return errors.New("it was written by a newer Signalbox, and is left untouched; upgrade, or use another --data-dir")
+		return errNewer
 	case stored > 0:
-		if err := backUp(ctx, db, fmt.Sprintf("%s.v%d.backup", path, stored)); err != nil {
+		if err := backUp(stored); err != nil {
 			return fmt.Errorf("it is left at version %d, since it cannot be backed up: %w", stored, err)
 		}
 	}
 	_, err = provider.Up(ctx)
 	return err
-}
-
-// backUp leaves a whole copy at the path, or none.
-func backUp(ctx context.Context, db *sql.DB, path string) error {
-	partial := path + ".partial"
-	_ = os.Remove(partial) // SQLite writes only into an empty file
-	defer func() { _ = os.Remove(partial) }()
-	if err := createPrivate(partial); err != nil {
-		return err
-	}
-	if _, err := db.ExecContext(ctx, "VACUUM INTO $1", partial); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -14,7 +13,7 @@ import (
 // View implements rooms.Store.
 func (s *Store) View(ctx context.Context, read func(rooms.Reader) error) error {
 	var dead []string
-	err := s.transact(ctx, reading, func(t transaction) (err error) {
+	err := s.transact(ctx, nothing, func(t transaction) (err error) {
 		if dead, err = t.deadWriters(); err != nil || len(dead) > 0 {
 			return err
 		}
@@ -28,10 +27,10 @@ func (s *Store) View(ctx context.Context, read func(rooms.Reader) error) error {
 
 // Change implements rooms.Store.
 func (s *Store) Change(ctx context.Context, write func(rooms.Writer) error) error {
-	return s.transact(ctx, writing, func(t transaction) error {
+	return s.transact(ctx, theRooms, func(t transaction) error {
 		dead, err := t.deadWriters()
 		for _, writer := range dead {
-			err = errors.Join(err, t.exec(`UPDATE room_messages SET status = 'interrupted', writer = '' WHERE status = 'streaming' AND writer = $1`, writer))
+			err = errors.Join(err, t.interrupt(writer))
 		}
 		if err != nil {
 			return err
@@ -40,50 +39,72 @@ func (s *Store) Change(ctx context.Context, write func(rooms.Writer) error) erro
 	})
 }
 
+// interrupt ends the answers that a writer has left.
+func (t transaction) interrupt(writer string) error {
+	type answer struct {
+		history rooms.History
+		place   int
+		content string
+	}
+	left, err := collect(t, func(r row, a *answer) error { return r.scan(&a.history, &a.place, &a.content) },
+		`UPDATE room_messages SET status = 'interrupted', writer = '' WHERE status = 'streaming' AND writer = $1 RETURNING history, place, content`, writer)
+	for _, a := range left {
+		err = errors.Join(err, t.index(t, a.history, a.place, a.content))
+	}
+	return err
+}
+
 // deadWriters lists the processes that have died in the middle of an answer.
 func (t transaction) deadWriters() ([]string, error) {
-	others, err := collect(t, column[string], `SELECT DISTINCT writer FROM room_messages WHERE status = 'streaming' AND writer <> $1`, t.writers.self)
-	return slices.DeleteFunc(others, func(writer string) bool { return !t.writers.dead(writer) }), err
+	others, err := collect(t, column[string], `SELECT DISTINCT writer FROM room_messages WHERE status = 'streaming' AND writer <> $1`, t.Self())
+	return slices.DeleteFunc(others, func(writer string) bool { return !t.Dead(t.ctx, writer) }), err
 }
 
 func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
 
+// storedOptions is a member's options column.
+type storedOptions struct {
+	*rooms.Options
+	LeftOut *bool `json:"left_out"`
+}
+
+func optionsOf(m *rooms.Member) storedOptions { return storedOptions{&m.Options, &m.LeftOut} }
+
 func (t transaction) Room(id string) (*rooms.Room, error) {
-	found, err := collect(t, func(rows *sql.Rows, room *rooms.Room) error {
+	found, err := collect(t, func(r row, room *rooms.Room) error {
 		var created, updated int64
-		err := rows.Scan(&room.ID, &room.Title, &created, &updated)
+		err := r.scan(&room.ID, &room.Title, &created, &updated)
 		room.Created, room.Updated = fromMillis(created), fromMillis(updated)
 		return err
 	}, `SELECT id, title, created_ms, updated_ms FROM rooms WHERE id = $1`, id)
 	if len(found) == 0 {
 		return nil, err
 	}
-	found[0].Members, err = collect(t, func(rows *sql.Rows, m *rooms.Member) error {
+	found[0].Members, err = collect(t, func(r row, m *rooms.Member) error {
 		var options []byte
-		if err := rows.Scan(&m.Model, &m.System, &options, &m.History, &m.Replaced); err != nil {
+		if err := r.scan(&m.Model, &m.System, &options, &m.History, &m.Replaced); err != nil {
 			return err
 		}
-		return json.Unmarshal(options, &m.Options)
+		return json.Unmarshal(options, new(optionsOf(m)))
 	}, `SELECT model, system_prompt, options, history, replaced FROM room_members WHERE room_id = $1 ORDER BY place`, id)
 	return &found[0], err
 }
 
 func (t transaction) Summaries() (list []rooms.Summary, err error) {
-	_, err = collect(t, func(rows *sql.Rows, _ *struct{}) error {
+	_, err = collect(t, func(r row, _ *struct{}) error {
 		room, updated := rooms.Summary{Members: []rooms.Seat{}}, int64(0)
-		var model sql.Null[string]
-		var last sql.Null[int]
-		if err := rows.Scan(&room.ID, &room.Title, &updated, &model, &last); err != nil {
+		var seat rooms.Seat
+		if err := r.scan(&room.ID, &room.Title, &updated, &seat.Model, &seat.Messages); err != nil {
 			return err
 		}
 		if room.Updated = fromMillis(updated); len(list) == 0 || list[len(list)-1].ID != room.ID {
 			list = append(list, room)
 		}
-		if seats := &list[len(list)-1].Members; model.Valid {
-			*seats = append(*seats, rooms.Seat{Model: model.V, Messages: last.V})
+		if seats := &list[len(list)-1].Members; seat.Model != "" {
+			*seats = append(*seats, seat)
 		}
 		return nil
-	}, `SELECT r.id, r.title, r.updated_ms, m.model, (SELECT max(place) FROM room_messages WHERE history = m.history) + 1
+	}, `SELECT r.id, r.title, r.updated_ms, coalesce(m.model, ''), (SELECT coalesce(max(place) + 1, 0) FROM room_messages WHERE history = m.history)
 		FROM rooms r LEFT JOIN room_members m ON m.room_id = r.id ORDER BY r.updated_ms DESC, r.id, m.place`)
 	return list, err
 }
@@ -98,7 +119,7 @@ func (t transaction) Save(room *rooms.Room) error {
 		return err
 	}
 	for place, m := range room.Members {
-		options, err := json.Marshal(m.Options)
+		options, err := json.Marshal(optionsOf(&m))
 		if err != nil {
 			return err
 		}
@@ -136,5 +157,5 @@ func (t transaction) clearMembers(room *rooms.Room) error {
 	if err := t.exec(`DELETE FROM room_members WHERE room_id = $1`, room.ID); err != nil || len(dropped) == 0 {
 		return err
 	}
-	return t.purgeIndex()
+	return t.purgeIndex(t)
 }

@@ -11,9 +11,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
+	"unicode"
 
 	"pgregory.net/rapid"
 
@@ -27,20 +27,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func opened(tb testing.TB, path string) *Store {
-	tb.Helper()
-	s := must(Open(tb.Context(), path))
-	tb.Cleanup(func() { _ = s.Close() })
-	return s
-}
-
-func hostOf(tb testing.TB, path string, all ...rooms.Room) *rooms.Host {
-	tb.Helper()
-	host := rooms.NewHost(nil, opened(tb, path))
-	must(host.Import(tb.Context(), all))
-	return host
 }
 
 func newPath(tb testing.TB) string {
@@ -57,7 +43,7 @@ func roomSaying(id string, texts ...string) rooms.Room {
 }
 
 func awkwardRoom(t *rapid.T) rooms.Room {
-	awkward := []string{"a.b", "a_b", "A.B", "hf.co/x/y:Q4", "$oid", "a b", " a", "模型", "🌍", "\x00", "\x1b[2J", "\r\n", "\ufeff", "\u2028", `"\`, "'); DROP TABLE rooms;--", "%2F?#", "```", "null", "<&>"}
+	awkward := []string{"a.b", "a_b", "A.B", "hf.co/x/y:Q4", "$oid", "a b", " a", "模型", "🌍", "\x00", "\x1a", "00", "\x1b[2J", "\r\n", "\ufeff", "\u2028", `"\`, "'); DROP TABLE rooms;--", "%2F?#", "```", "null", "<&>"}
 	text := rapid.Map(rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(awkward), rapid.StringN(0, 8, -1)), 0, 4), func(parts []string) string { return strings.Join(parts, "") })
 	name := text.Filter(func(name string) bool { return strings.TrimSpace(name) != "" })
 	moment := rapid.Map(rapid.Int64Range(0, 4e12), fromMillis)
@@ -88,47 +74,47 @@ func awkwardRoom(t *rapid.T) rooms.Room {
 }
 
 func TestExportThenImportGivesTheSameRoom(t *testing.T) {
-	_ = flag.Set("rapid.seed", "1")
-	through := func(room rooms.Room) rooms.Room {
-		s := must(InMemory(t.Context()))
-		defer func() { _ = s.Close() }()
-		host := rooms.NewHost(nil, s)
-		must(host.Import(t.Context(), []rooms.Room{room}))
-		stored := must(host.Get(t.Context(), room.ID))
-		for i := range stored.Members {
-			stored.Members[i].History = 0
+	onBoth(t, func(t *testing.T, db place) {
+		_ = flag.Set("rapid.seed", "1")
+		host := db.host(t)
+		through := func(room rooms.Room) rooms.Room {
+			must(host.Import(t.Context(), []rooms.Room{room}))
+			defer func() { _ = host.Delete(t.Context(), room.ID) }()
+			stored := must(host.Get(t.Context(), room.ID))
+			for i := range stored.Members {
+				stored.Members[i].History = 0
+			}
+			return stored
 		}
-		return stored
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		room := awkwardRoom(t)
-		var file bytes.Buffer
-		if err := archive.JSON.Write(&file, through(room)); err != nil {
-			t.Fatal(err)
-		}
-		if back := through(must(archive.Read(&file))[0]); !reflect.DeepEqual(back, room) {
-			t.Fatalf("got  %+v\nwant %+v", back, room)
-		}
+		rapid.Check(t, func(t *rapid.T) {
+			room := awkwardRoom(t)
+			var file bytes.Buffer
+			if err := archive.JSON.Write(&file, through(room)); err != nil {
+				t.Fatal(err)
+			}
+			if back := through(must(archive.Read(&file))[0]); !reflect.DeepEqual(back, room) {
+				t.Fatalf("got  %+v\nwant %+v", back, room)
+			}
+		})
 	})
 }
 
 // Each version has a database in testdata, which holds one tally and, from version 2 on, the room in room.json.
 func TestADatabaseOfEachVersionOpensWhole(t *testing.T) {
-	versions := must(migrations.ReadDir("migrations"))
-	for i := range versions {
+	for i := range versions() {
 		version, path := i+1, newPath(t)
 		if err := os.WriteFile(path, must(os.ReadFile(fmt.Sprintf("testdata/v%d.db", version))), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		s := opened(t, path)
+		s := file(t, path).open(t)
 		if tallies := must(s.Since(t.Context(), "")); len(tallies) != 1 || tallies[0].Model != "talker:latest" || tallies[0].Requests != 1 {
 			t.Errorf("version %d has the tallies %+v", version, tallies)
 		}
 		backups, want := must(filepath.Glob(path+"*.backup")), []string{fmt.Sprintf("%s.v%d.backup", path, version)}
-		if version == len(versions) {
+		if version == versions() {
 			want = nil
 		}
-		if !slices.Equal(backups, want) || want != nil && len(must(opened(t, want[0]).Since(t.Context(), ""))) != 1 {
+		if !slices.Equal(backups, want) || want != nil && len(must(file(t, want[0]).open(t).Since(t.Context(), ""))) != 1 {
 			t.Errorf("version %d has the backups %v", version, backups)
 		}
 
@@ -145,38 +131,27 @@ func TestADatabaseOfEachVersionOpensWhole(t *testing.T) {
 	}
 }
 
-func TestProcessesThatStartTogetherMigrateOnce(t *testing.T) {
-	path := newPath(t)
-	var all sync.WaitGroup
-	for range 4 {
-		all.Go(func() {
-			if s, err := Open(t.Context(), path); err != nil || s.Close() != nil {
-				t.Error(err)
-			}
-		})
-	}
-	all.Wait()
-}
-
 func TestAFailedImportAddsNothing(t *testing.T) {
-	host := hostOf(t, newPath(t))
-	if _, err := host.Import(t.Context(), []rooms.Room{roomSaying("a", "hello"), roomSaying("")}); err == nil || len(must(host.List(t.Context(), ""))) > 0 {
-		t.Error(err)
-	}
+	onBoth(t, func(t *testing.T, db place) {
+		host := db.host(t)
+		if _, err := host.Import(t.Context(), []rooms.Room{roomSaying("a", "hello"), roomSaying("")}); err == nil || len(must(host.List(t.Context(), ""))) > 0 {
+			t.Error(err)
+		}
+	})
 }
 
 func TestDeletedTextLeavesTheFile(t *testing.T) {
 	path := newPath(t)
 	removed := roomSaying("b", "xylophonist")
 	removed.Members = append(removed.Members, rooms.Member{Model: "stays"})
-	host := hostOf(t, path, roomSaying("a", strings.Repeat("quagga zebroid ", 2000), "quagga"), removed, roomSaying("c", "wombat"))
+	host := file(t, path).host(t, roomSaying("a", strings.Repeat("quagga zebroid ", 2000), "quagga"), removed, roomSaying("c", "wombat"))
 	if err := errors.Join(host.Delete(t.Context(), "a"), host.Edit(t.Context(), "b", rooms.Edit{Remove: []string{"m"}})); err != nil {
 		t.Fatal(err)
 	}
 	var stored []byte
 	for _, name := range must(filepath.Glob(path + "*")) {
-		file, _ := os.ReadFile(name)
-		stored = append(stored, file...)
+		contents, _ := os.ReadFile(name)
+		stored = append(stored, contents...)
 	}
 	for word, want := range map[string]bool{"uagga": false, "ebroid": false, "ylophonist": false, "wombat": true} {
 		if bytes.Contains(stored, []byte(word)) != want {
@@ -186,23 +161,50 @@ func TestDeletedTextLeavesTheFile(t *testing.T) {
 }
 
 func TestSearch(t *testing.T) {
-	titled := roomSaying("c", "nothing")
-	titled.Title = "Retry design"
-	host := hostOf(t, newPath(t), roomSaying("a", "Use jittered backoff.", "x := Café_au_lait"), roomSaying("b", "你好世界, backoff OR नमस्ते"), titled)
-	for query, want := range map[string]string{
-		"BACKOFF": "a0 b0", "jitter back": "a0", "jittered café": "", "cafe": "a1", "café_au": "a1", ":=": "a1", "世界": "b0", "界,": "b0", "世界 jitter": "", "世界 backoff": "b0", "नमस्ते": "b0",
-		"or": "b0", "desig": "c", `"use`: "a0", "zz*": "", "'; --": "", "NEAR(": "",
-	} {
-		var got []string
-		for _, room := range must(host.List(t.Context(), query)) {
-			if got = append(got, room.ID); room.Match != nil {
-				got[len(got)-1] += fmt.Sprint(room.Match.Index)
+	onBoth(t, func(t *testing.T, db place) {
+		titled := roomSaying("c", "nothing")
+		titled.Title = "Retry design"
+		host := db.host(t, roomSaying("a", "Use jittered backoff.", "x := Café_au_lait"), roomSaying("b", "你好世界, backoff OR नमस्ते"), titled)
+		for query, want := range map[string]string{
+			"BACKOFF": "a0 b0", "jitter back": "a0", "jittered café": "", "cafe": "a1", "café_au": "a1", ":=": "a1", "世界": "b0", "界,": "b0", "世界 jitter": "", "世界 backoff": "b0", "नमस्ते": "b0",
+			"or": "b0", "desig": "c", `"use`: "a0", "zz*": "", "'; --": "", "NEAR(": "",
+		} {
+			var got []string
+			for _, room := range must(host.List(t.Context(), query)) {
+				if got = append(got, room.ID); room.Match != nil {
+					got[len(got)-1] += fmt.Sprint(room.Match.Index)
+				}
+			}
+			if slices.Sort(got); strings.Join(got, " ") != want {
+				t.Errorf("%q finds %v, want %s", query, got, want)
 			}
 		}
-		if slices.Sort(got); strings.Join(got, " ") != want {
-			t.Errorf("%q finds %v, want %s", query, got, want)
+	})
+}
+
+func TestEveryLetterCanBeSearchedFor(t *testing.T) {
+	onBoth(t, func(t *testing.T, db place) {
+		var words []string
+		for r := range rune(unicode.MaxRune) {
+			if !unindexed(r) && unicode.In(r, unicode.Letter, unicode.Number) {
+				words = append(words, "a"+string(r)+"b")
+			}
 		}
-	}
+		var messages []string
+		for some := range slices.Chunk(words, 200) {
+			messages = append(messages, strings.Join(some, " "))
+		}
+		long := strings.Repeat("x", 5000)
+		db.host(t, roomSaying("a", append(messages, long)...))
+		_ = db.open(t).View(t.Context(), func(r rooms.Reader) error {
+			for _, message := range append(messages, long[:150], "a\u19b0b a\u1cf2b") {
+				if hits, err := r.Search(strings.Fields(message)); err != nil || len(hits) == 0 && !strings.ContainsFunc(message, unindexed) {
+					t.Errorf("%.40q finds nothing: %v", message, err)
+				}
+			}
+			return nil
+		})
+	})
 }
 
 // wordyRooms have four members each. A question has 15 words and an answer 120, drawn from 20,000 by Zipf's law.
@@ -244,36 +246,42 @@ func wordyRooms(count, messages int) (all []rooms.Room) {
 }
 
 func BenchmarkReadRoomOf10000(b *testing.B) {
-	host := hostOf(b, newPath(b), wordyRooms(1, 10_000)...)
-	for b.Loop() {
-		if room := must(host.Get(b.Context(), "0")); len(room.Members[3].Messages) != 2500 {
-			b.Fatal("it is not whole")
+	onBoth(b, func(b *testing.B, db place) {
+		host := db.host(b, wordyRooms(1, 10_000)...)
+		for b.Loop() {
+			if room := must(host.Get(b.Context(), "0")); len(room.Members[3].Messages) != 2500 {
+				b.Fatal("it is not whole")
+			}
 		}
-	}
+	})
 }
 
 func BenchmarkDeleteRoomAmong100000(b *testing.B) {
-	all := wordyRooms(250, 400)
-	host := hostOf(b, newPath(b), all...)
-	for b.Loop() {
-		if err := host.Delete(b.Context(), all[0].ID); err != nil {
-			b.Fatal(err)
+	onBoth(b, func(b *testing.B, db place) {
+		all := wordyRooms(250, 400)
+		host := db.host(b, all...)
+		for b.Loop() {
+			if err := host.Delete(b.Context(), all[0].ID); err != nil {
+				b.Fatal(err)
+			}
+			b.StopTimer()
+			must(host.Import(b.Context(), all[:1]))
+			b.StartTimer()
 		}
-		b.StopTimer()
-		must(host.Import(b.Context(), all[:1]))
-		b.StartTimer()
-	}
+	})
 }
 
 func BenchmarkSearch100000(b *testing.B) {
-	host := hostOf(b, newPath(b), wordyRooms(250, 400)...)
-	for _, query := range []string{"jittered", "retry", "the", "the and retry", "世界"} {
-		b.Run(query, func(b *testing.B) {
-			var found []rooms.Summary
-			for b.Loop() {
-				found = must(host.List(b.Context(), query))
-			}
-			b.ReportMetric(float64(len(found)), "rooms")
-		})
-	}
+	onBoth(b, func(b *testing.B, db place) {
+		host := db.host(b, wordyRooms(250, 400)...)
+		for _, query := range []string{"jittered", "retry", "the", "the and retry", "世界"} {
+			b.Run(query, func(b *testing.B) {
+				var found []rooms.Summary
+				for b.Loop() {
+					found = must(host.List(b.Context(), query))
+				}
+				b.ReportMetric(float64(len(found)), "rooms")
+			})
+		}
+	})
 }

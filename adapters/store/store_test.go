@@ -6,33 +6,178 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"signalbox/core"
+	"signalbox/core/ledger"
+	"signalbox/core/rooms"
 )
 
-func TestTotalsAddUpAndANewerDatabaseIsLeftAlone(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "a b?#%.db")
-	s, err := Open(t.Context(), path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	tally := core.Tally{Account: core.Account{Day: "2027-01-02", Selection: core.Selection{Model: "'); DROP TABLE usage_totals;--"}}, Requests: 1, Cost: 5}
-	if err := errors.Join(s.Add(t.Context(), []core.Tally{tally}), s.Add(t.Context(), []core.Tally{tally})); err != nil {
-		t.Fatal(err)
-	}
-	tally.Add(tally)
-	if got, err := s.Since(t.Context(), "2027-01-02"); err != nil || len(got) != 1 || got[0] != tally {
-		t.Errorf("%+v, %v", got, err)
-	}
+var oneRequest = core.Tally{Account: core.Account{Day: "2027-01-02", Selection: core.Selection{Model: "'); DROP TABLE usage_totals;--\x00\xff\x1a00"}}, Requests: 1, Cost: 5}
 
-	_, err = s.db.ExecContext(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)")
+func batch(writer string, number int) ledger.Batch {
+	return ledger.Batch{Writer: writer, Number: number, Tallies: []core.Tally{oneRequest}}
+}
+
+func TestTotalsAddUpAndEachBatchCountsOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, db place) {
+		var writers sync.WaitGroup
+		for _, writer := range []string{"a", "b", "c"} {
+			s := db.open(t)
+			writers.Go(func() {
+				for _, number := range []int{1, 1, 2, 1, 3, 3} {
+					if err := s.Add(t.Context(), batch(writer, number)); err != nil {
+						t.Error(err)
+					}
+				}
+			})
+		}
+		writers.Wait()
+		s, want := db.open(t), core.Tally{Account: oneRequest.Account, Requests: 9, Cost: 45}
+		if got, later := must(s.Since(t.Context(), "2027-01-02")), must(s.Since(t.Context(), "2027-01-03")); len(got) != 1 || got[0] != want || len(later) > 0 {
+			t.Errorf("%+v, and later %+v", got, later)
+		}
+	})
+}
+
+func makeNewer(t *testing.T, db place) {
+	t.Helper()
+	s := must(db())
+	_, err := s.db.ExecContext(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")
 	if err := errors.Join(err, s.Close()); err != nil {
 		t.Fatal(err)
 	}
-	before, _ := os.ReadFile(path)
-	_, err = Open(t.Context(), path)
-	if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "newer Signalbox") || len(before) == 0 || !bytes.Equal(before, after) {
+}
+
+func TestANewerDatabaseIsRefused(t *testing.T) {
+	onBoth(t, func(t *testing.T, db place) {
+		makeNewer(t, db)
+		if _, err := db(); err == nil || !strings.Contains(err.Error(), "newer Signalbox") {
+			t.Error(err)
+		}
+	})
+}
+
+func TestANewerFileIsLeftAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a b?#%.db")
+	makeNewer(t, file(t, path))
+	before := must(os.ReadFile(path))
+	if _, err := Open(t.Context(), path); err == nil || len(before) == 0 || !bytes.Equal(before, must(os.ReadFile(path))) {
 		t.Error(err)
 	}
+}
+
+func TestProcessesThatStartTogetherMigrateOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, db place) {
+		var all sync.WaitGroup
+		for range 4 {
+			all.Go(func() {
+				if s, err := db(); err != nil || s.Close() != nil {
+					t.Error(err)
+				}
+			})
+		}
+		all.Wait()
+		var applied, last int
+		err := db.open(t).db.QueryRowContext(t.Context(), `SELECT count(*), max(version_id) FROM goose_db_version WHERE version_id > 0`).Scan(&applied, &last)
+		if err != nil || applied != versions() || last != versions() {
+			t.Errorf("%d migrations up to %d were applied, of %d: %v", applied, last, versions(), err)
+		}
+	})
+}
+
+func versions() int {
+	numbers := map[string]bool{}
+	for _, migration := range must(migrations.ReadDir("migrations")) {
+		number, _, _ := strings.Cut(migration.Name(), "_")
+		numbers[number] = true
+	}
+	return len(numbers)
+}
+
+func TestChangesRunApartAndAViewIsOneState(t *testing.T) {
+	onBoth(t, func(t *testing.T, db place) {
+		const processes, each = 3, 15
+		history := must(db.host(t, roomSaying("a")).Get(t.Context(), "a")).Members[0].History
+		var all sync.WaitGroup
+		for range processes {
+			s := db.open(t)
+			all.Go(func() {
+				for range each {
+					changed := s.Change(t.Context(), func(w rooms.Writer) error {
+						return w.Put(history, must(w.Length(history)), rooms.Message{Status: rooms.Done})
+					})
+					viewed := s.View(t.Context(), func(r rooms.Reader) error {
+						if must(r.Length(history)) != len(must(r.Messages(history, 0))) {
+							return errors.New("it changed within a view")
+						}
+						return nil
+					})
+					if err := errors.Join(changed, viewed); err != nil {
+						t.Error(err)
+					}
+				}
+			})
+		}
+		all.Wait()
+		if kept := must(db.host(t).List(t.Context(), ""))[0].Members[0].Messages; kept != processes*each {
+			t.Errorf("%d messages were kept", kept)
+		}
+	})
+}
+
+func TestAnAnswerIsInterruptedOnlyOnceItsWriterHasGone(t *testing.T) {
+	onBoth(t, func(t *testing.T, db place) {
+		reader, writer := db.host(t, roomSaying("a", "hello")), must(db())
+		member := func() *rooms.Member { return &must(reader.Get(t.Context(), "a")).Members[0] }
+		history, answer := member().History, rooms.Message{Status: rooms.Streaming, RequestID: "req_1"}
+		err := writer.Change(t.Context(), func(w rooms.Writer) error {
+			err := w.Put(history, 1, answer)
+			answer.Content = "halfway"
+			must(w.Update(history, 1, answer))
+			return err
+		})
+		if last := member().Last(); err != nil || last.Status != rooms.Streaming || last.Content != "halfway" {
+			t.Fatalf("%+v, %v", last, err)
+		}
+		_ = writer.Close()
+		for member().Last().Status == rooms.Streaming { // until the server has noticed
+			continue
+		}
+		if last := member().Last(); last.Status != rooms.Interrupted || len(must(reader.List(t.Context(), "halfway"))) != 1 {
+			t.Errorf("%+v is not found as an interrupted answer", last)
+		}
+	})
+}
+
+func TestAbsorbLosesNothingAndCountsNothingTwice(t *testing.T) {
+	onBoth(t, func(t *testing.T, db place) {
+		path, copied := newPath(t), roomSaying("a", "nul\x00")
+		copied.Members = append(copied.Members, rooms.Member{Model: "n", LeftOut: true, Messages: roomSaying("", "replaced").Members[0].Messages})
+		source := must(Open(t.Context(), path))
+		must(rooms.NewHost(nil, source).Import(t.Context(), []rooms.Room{copied, roomSaying("both", "here")}))
+		err := errors.Join(source.Add(t.Context(), batch("w", 1)), source.Change(t.Context(), func(w rooms.Writer) error {
+			room := must(w.Room("a"))
+			room.Members[1].Replaced, room.Members[1].History = room.Members[1].History, must(w.NewHistory())
+			return w.Save(room)
+		}))
+		host, target := db.host(t, roomSaying("both", "there")), db.open(t)
+		if _, refusal := target.Absorb(t.Context(), path); err != nil || refusal == nil || !strings.Contains(refusal.Error(), "still using") {
+			t.Fatal(err, refusal)
+		}
+
+		_ = source.Close()
+		first, again := must(target.Absorb(t.Context(), path)), must(target.Absorb(t.Context(), path))
+		if first.Rooms != 1 || first.Messages != 2 || first.Requests != 1 || strings.Join(first.Skipped, "") != "both" || again.Rooms != 0 {
+			t.Errorf("%+v, and then %+v", first, again)
+		}
+		if totals := must(target.Since(t.Context(), "")); len(totals) != 1 || totals[0] != oneRequest {
+			t.Errorf("%+v", totals)
+		}
+		members := must(host.Get(t.Context(), "a")).Members
+		if members[0].Last().Content != "nul\x00" || !members[1].CanUndo || !members[1].LeftOut || len(must(host.List(t.Context(), "there"))) != 1 {
+			t.Errorf("%+v", members)
+		}
+	})
 }

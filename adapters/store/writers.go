@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -52,15 +53,19 @@ func (w *writers) alone(ctx context.Context, start func() error) error {
 	if err := start(); err != nil {
 		return err
 	}
-	left, _ := fs.Glob(os.DirFS(w.folder), writerPrefix+"*")
-	for _, name := range left {
-		w.dead(name)
-	}
+	w.othersAlive() // to clear away the files of the dead
 	return w.lock.Lock()
 }
 
-// dead reports whether another process has gone, and if so removes its file.
-func (w *writers) dead(name string) bool {
+func (w *writers) othersAlive() bool {
+	names, _ := fs.Glob(os.DirFS(w.folder), writerPrefix+"*")
+	return len(slices.DeleteFunc(names, func(name string) bool { return name == w.self || w.Dead(context.Background(), name) })) > 0
+}
+
+func (w *writers) Self() string { return w.self }
+
+// Dead reports whether another process has gone, and if so removes its file.
+func (w *writers) Dead(_ context.Context, name string) bool {
 	lock := w.lockOf(name)
 	free, _ := lock.TryRLock() // shared, so that two who ask at once do not take each other for it
 	if free {

@@ -21,25 +21,9 @@ func (t *trip) attempt(ctx context.Context, choice core.Selection, atLeast int) 
 	t.registry.Identify(ctx, choice.Provider, t.identifiedSince)
 	defer func() { t.identifiedSince = time.Now() }()
 
-	var grown bool
-	var taken charge
-	var lease registry.Lease
-	err := t.screen(choice)
-	if err == nil {
-		lease, err = t.registry.Acquire(choice, func(view registry.View, provider *core.Provider, model *core.Model) (window int, err error) {
-			if model.Locality != choice.Locality && choice.Locality == core.Local { // it has been neither ranked nor screened as remote
-				choice.Locality = model.Locality
-				return 0, cmp.Or(t.admit(t.world(t.Policy(), view), choice, provider, model), refuseLate(choice, core.RemoteNotAllowed, "it was local a moment ago", 0))
-			}
-			choice.Locality = model.Locality
-			window, grown = routing.Window(t.needs, model, atLeast)
-			if err = t.admit(t.world(t.Policy(), view), choice, provider, model); err == nil {
-				taken, err = t.take(choice, model)
-			}
-			return window, err
-		})
-	}
-	t.openAttempt(choice, lease.Target, grown)
+	admitted, err := t.acquire(ctx, choice, atLeast)
+	choice, lease, taken := admitted.choice, admitted.lease, admitted.taken
+	t.openAttempt(choice, lease.Target, admitted.grown)
 
 	var used exchanged
 	target := lease.Target
@@ -70,6 +54,72 @@ func (t *trip) attempt(ctx context.Context, choice core.Selection, atLeast int) 
 	return target, err
 }
 
+// An admission is what an attempt holds. Its charge must be settled even if it was refused.
+type admission struct {
+	choice core.Selection // with the locality that the model now has
+	lease  registry.Lease
+	taken  charge
+	grown  bool
+}
+
+var errUncharged = errors.New("the attempt has yet to take its charge")
+
+// acquire admits an attempt. A charge may need the team's database, so it is
+// taken while the registry is not locked, and the attempt is then judged again.
+func (t *trip) acquire(ctx context.Context, choice core.Selection, atLeast int) (a admission, err error) {
+	a.choice = choice
+	if err := t.screen(choice); err != nil {
+		return a, err
+	}
+	if err := t.confirm(choice); err != nil {
+		return a, err
+	}
+	var price *core.Price
+	charged := false
+	judge := func(view registry.View, provider *core.Provider, model *core.Model) (window int, err error) {
+		world, wasLocal := t.world(t.Policy(), view), a.choice.Locality == core.Local
+		if charged {
+			world.Spend = core.Spend{} // its share is reserved already
+		}
+		a.choice.Locality = model.Locality
+		if err := t.admit(world, a.choice, provider, model); err != nil {
+			return 0, err
+		}
+		if wasLocal && model.Locality != core.Local { // it has been neither ranked nor screened as remote
+			return 0, refuseLate(a.choice, core.RemoteNotAllowed, "it was local a moment ago", 0)
+		}
+		if wait := time.Until(model.RestsUntil); wait > 0 {
+			return 0, refuseLate(a.choice, core.RateLimited, "it asked us to wait", wait)
+		}
+		if !charged && (model.Locality != core.Local || t.setup.providerThrottles[choice.Provider] != nil) {
+			price = model.Price
+			return 0, errUncharged
+		}
+		window, a.grown = routing.Window(t.needs, model, atLeast)
+		return window, nil
+	}
+	if a.lease, err = t.registry.Acquire(choice, judge); !errors.Is(err, errUncharged) {
+		return a, err
+	}
+	if a.taken, err = t.take(ctx, a.choice, price); err != nil {
+		return a, err
+	}
+	if t.member != nil { // the port may have changed hands while it waited
+		t.registry.Identify(ctx, choice.Provider, time.Now())
+	}
+	charged = true
+	a.lease, err = t.registry.Acquire(choice, judge)
+	return a, err
+}
+
+// confirm refuses a remote model unless the policy in force is known to be the team's.
+func (t *trip) confirm(choice core.Selection) error {
+	if choice.Locality == core.Local || t.member.confirm() {
+		return nil
+	}
+	return refuseLate(choice, core.RemoteBlockedByPolicy, unconfirmed, 0)
+}
+
 func retryAfter(err error) time.Duration {
 	if failure, ok := errors.AsType[*core.Failure](err); ok {
 		return failure.RetryAfter
@@ -87,9 +137,12 @@ func (t *trip) admit(world routing.World, choice core.Selection, provider *core.
 }
 
 // permit has the last word on a remote attempt, since connecting can take
-// seconds. It runs on the transport's goroutine, and changes nothing.
+// seconds. It runs on the transport's goroutine, and changes nothing of the trip.
 func (t *trip) permit(choice core.Selection, lease *registry.Lease) func() error {
 	return func() error {
+		if err := t.confirm(choice); err != nil {
+			return err
+		}
 		err := refuseLate(choice, core.RemoteNotAllowed, "a reload changed its provider", 0)
 		t.registry.View(t.needs, func(view registry.View) {
 			world := t.world(t.Policy(), view)

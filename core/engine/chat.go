@@ -40,6 +40,7 @@ type trip struct {
 
 	// identifiedSince is how new a probe must be to vouch for the next attempt's provider.
 	identifiedSince time.Time
+	plannedUnder    core.Policy
 	tokens          int // used, in all attempts
 	screened        bool
 	digest          *cache.Digest
@@ -51,6 +52,7 @@ func (e *Engine) Chat(ctx context.Context, caller core.Caller, request *core.Req
 	ctx = e.running.add(ctx, caller.RequestID)
 	defer e.running.end(caller.RequestID, nil)
 	t := e.newTrip(caller, request, reply)
+	defer t.registry.Drop(&t.claim) // also after a panic
 	pass, err := t.enter()
 	if err == nil {
 		err = t.route(ctx)
@@ -70,7 +72,7 @@ func (e *Engine) Chat(ctx context.Context, caller core.Caller, request *core.Req
 
 // Refuse answers a request that could not be read, and records that.
 func (e *Engine) Refuse(caller core.Caller, problem *core.Error, reply Reply) {
-	t := &trip{Engine: e, record: newRecord(caller, e.Policy().Policy), reply: reply}
+	t := &trip{Engine: e, record: e.newRecord(caller), reply: reply}
 	t.finish(context.Background(), problem)
 }
 
@@ -88,7 +90,7 @@ func (e *Engine) DryRun(ctx context.Context, caller core.Caller, request *core.R
 func (e *Engine) newTrip(caller core.Caller, request *core.Request, reply Reply) *trip {
 	needs := request.Needs(caller, e.seed)
 	t := &trip{
-		Engine: e, record: newRecord(caller, e.Policy().Policy), setup: e.setup.Load(),
+		Engine: e, record: e.newRecord(caller), setup: e.setup.Load(),
 		caller: caller, request: request, needs: &needs, reply: reply, identifiedSince: caller.Arrived,
 	}
 	t.describe(request, t.needs)
@@ -118,13 +120,18 @@ func (t *trip) route(ctx context.Context) error {
 // plan claims the first candidate in the same step that chooses it, so that the next request finds it taken.
 func (t *trip) plan() (plan routing.Plan) {
 	began := time.Now()
+	var policy core.PolicyState
 	t.registry.Choose(&t.claim, t.needs, func(view registry.View) (core.Selection, core.Outlook) {
-		if plan = routing.Route(t.needs, t.world(t.Policy(), view)); t.reply == nil || plan.Refusal != nil {
+		policy = t.Policy()
+		if plan = routing.Route(t.needs, t.world(policy, view)); t.reply == nil || plan.Refusal != nil {
 			return core.Selection{}, core.Outlook{}
 		}
 		return *plan.First(), plan.Outlook
 	})
-	t.decision.Policy, t.decision.Candidates = plan.Policy, plan.Candidates
+	if policy.Unconfirmed {
+		blameOutage(&plan)
+	}
+	t.plannedUnder, t.decision.Policy, t.decision.Candidates = policy.Policy, plan.Policy, plan.Candidates
 	t.decision.Timing.ExpectedMS, t.prefixChanged = plan.Outlook.FirstToken.Round(time.Millisecond).Milliseconds(), plan.PrefixChanged
 	t.decision.Timing.RouteUS += time.Since(began).Microseconds()
 	return plan
@@ -143,7 +150,10 @@ func (t *trip) awaitTurn(ctx context.Context, choice core.Selection) {
 		shown := t.current()
 		shown.Selected = new(choice)
 		t.journal.Record(shown)
+		began := time.Now()
 		t.registry.Await(ctx, &t.claim, t.setup.Limits.FirstToken)
+		t.identifiedSince = time.Now() // a probe made during the wait no longer vouches for the port
+		t.decision.Timing.HeldMS += t.identifiedSince.Sub(began).Milliseconds()
 	}
 }
 

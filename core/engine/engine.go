@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"signalbox/core"
 	"signalbox/core/capture"
 	"signalbox/core/journal"
@@ -28,6 +30,11 @@ type Surroundings struct {
 	Earlier []*core.Decision // of earlier runs, oldest first
 	// Observe, if set, is told of each finished decision. It must not wait for anything.
 	Observe func(*core.Decision)
+
+	// These are set in team mode.
+	Team    Team
+	Replica string // this one's name
+	Spool   ledger.Spool
 }
 
 // An Engine is safe for concurrent use.
@@ -43,6 +50,8 @@ type Engine struct {
 	running  running
 	captures capture.Store
 	notices  sync.Map // by topic
+	replica  string
+	member   *member // nil outside team mode
 
 	latch        Latch
 	switching    sync.Mutex
@@ -53,16 +62,22 @@ type Engine struct {
 
 // New builds an engine. It serves requests once Run has been started.
 func New(ctx context.Context, settings Settings, around Surroundings) (e *Engine, err error) {
-	e = &Engine{latch: around.Latch, observe: around.Observe, log: journal.NewLog(around.Outputs...), seed: maphash.MakeSeed()}
-	if e.ledger, err = ledger.Open(ctx, around.Store); err != nil {
+	e = &Engine{latch: around.Latch, observe: around.Observe, replica: around.Replica, log: journal.NewLog(around.Outputs...), seed: maphash.MakeSeed()}
+	if e.ledger, err = ledger.Open(ctx, ledger.Books{Store: around.Store, Spool: around.Spool, Team: around.Team}); err != nil {
 		return nil, fmt.Errorf("cannot read what has been spent: %w", err)
 	}
+	if around.Team != nil {
+		e.member = &member{Engine: e, team: around.Team, line: semaphore.NewWeighted(1)}
+	}
 	e.running.stops = map[string]context.CancelCauseFunc{}
-	e.registry = registry.New(settings.Providers, &e.changed)
+	e.registry = registry.New(e.member.bind(settings.Providers), &e.changed)
 	e.journal = journal.New(&e.changed, e.log)
 	e.journal.Restore(around.Earlier)
-	e.setup.Store(newSetup(settings, new(setup)))
-	return e, e.startPolicy(settings)
+	e.setup.Store(e.newSetup(settings, new(setup)))
+	if err := e.startPolicy(settings); err != nil || e.member == nil {
+		return e, err
+	}
+	return e, e.member.join(ctx)
 }
 
 // Run keeps the providers' state current, and the log and the totals written, until ctx ends and all is written.
@@ -77,6 +92,9 @@ func (e *Engine) Run(ctx context.Context) {
 			e.Notice("store", err)
 		})
 	})
+	if e.member != nil {
+		all.Go(func() { e.member.follow(ctx) })
+	}
 	e.registry.Run(ctx)
 	e.setup.Load().cache.Close()
 	all.Wait()
@@ -119,6 +137,9 @@ func (e *Engine) State() core.State {
 		state.Notices = append(state.Notices, notice.(string))
 	}
 	slices.Sort(state.Notices)
+	if e.member != nil {
+		state.Team = &core.Team{Replica: e.replica, Replicas: e.member.Replicas()}
+	}
 	select {
 	case <-e.Ready():
 		state.Ready = true

@@ -52,6 +52,9 @@ func (e *Engine) Policy() core.PolicyState { return *e.policy.Load() }
 // SetPolicy switches the policy, for every attempt not yet sent. A switch to
 // local_only holds even when the error says that it could not be stored.
 func (e *Engine) SetPolicy(policy core.Policy) error {
+	if e.member != nil {
+		return e.member.setPolicy(policy)
+	}
 	e.switching.Lock()
 	defer e.switching.Unlock()
 

@@ -21,14 +21,14 @@ type record struct {
 	prefixChanged bool
 }
 
-func newRecord(caller core.Caller, policy core.Policy) record {
+func (e *Engine) newRecord(caller core.Caller) record {
 	var key string
 	if caller.Key != nil {
 		key = caller.Key.Name
 	}
 	return record{arrived: caller.Arrived, decision: core.Decision{
-		ID: caller.RequestID, Time: caller.Arrived.UTC(), Client: caller.Client, Dialect: caller.Dialect, Key: key, Policy: policy, Status: core.StatusRunning,
-		Candidates: []core.Candidate{}, Attempts: []core.Attempt{},
+		ID: caller.RequestID, Time: caller.Arrived.UTC(), Replica: e.replica, Client: caller.Client, Dialect: caller.Dialect, Key: key,
+		Policy: e.Policy().Policy, Status: core.StatusRunning, Candidates: []core.Candidate{}, Attempts: []core.Attempt{},
 	}}
 }
 

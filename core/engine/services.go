@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -23,7 +24,11 @@ func (t *trip) enter() (throttle.Pass, error) {
 	}
 	limit := t.setup.keyThrottles[t.caller.Key.Name]
 	pass, refusal := limit.Enter(t.needs.InputTokens)
-	if t.decision.Quotas = limit.Quotas(); refusal == nil {
+	if limit != nil && t.member != nil {
+		t.identifiedSince = time.Now() // it has waited for the database
+	}
+	t.decision.Quotas = limit.Quotas()
+	if refusal == nil {
 		return pass, nil
 	}
 	problem := core.Errorf(core.Code(core.RateLimited), "The key %s is at its limit of %s. Wait, or raise it in the config.", t.caller.Key.Name, refusal.Limit)
@@ -39,29 +44,45 @@ type charge struct {
 	ceiling  int // on the answer, if the budget cannot pay for what was asked
 }
 
-// take runs while the registry is locked, so that no two attempts both get the last of a budget.
-func (t *trip) take(choice core.Selection, model *core.Model) (c charge, err error) {
-	if wait := time.Until(model.RestsUntil); wait > 0 {
-		return c, refuseLate(choice, core.RateLimited, "it asked us to wait", wait)
-	}
+// take charges an attempt to the budget and to its provider's rates. The price is nil if it is unknown.
+func (t *trip) take(ctx context.Context, choice core.Selection, price *core.Price) (c charge, err error) {
 	c.answer = cmp.Or(t.needs.MaxTokens, reservedAnswer)
-	paid := model.Locality != core.Local && model.Price != nil
-	if paid && t.setup.Budget.Capped() {
-		switch affordable := model.Price.Affords(t.ledger.Left(t.setup.Budget), t.needs.InputTokens); {
-		case affordable < 1:
-			return c, refuseLate(choice, core.BudgetExhausted, "what is left does not cover the prompt", 0)
-		case affordable < c.answer:
-			c.answer, c.ceiling = affordable, affordable
+	if choice.Locality != core.Local && price != nil {
+		if c, err = t.reserve(ctx, choice, *price, c.answer); err != nil {
+			return c, err
 		}
 	}
 	pass, refusal := t.setup.providerThrottles[choice.Provider].Enter(t.needs.InputTokens)
 	if refusal != nil {
 		return c, refuseLate(choice, core.RateLimited, refusal.Limit, refusal.Wait)
 	}
-	if c.pass = pass; paid {
-		c.reserved = model.Price.Of(core.Usage{InputTokens: t.needs.InputTokens, OutputTokens: c.answer})
-		t.ledger.Reserve(c.reserved)
+	c.pass = pass
+	return c, nil
+}
+
+// reserve sets aside the cost of the prompt, and of as much of the answer as the budget can pay for.
+func (t *trip) reserve(ctx context.Context, choice core.Selection, price core.Price, answer int) (c charge, err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	budget, prompt, affordable := t.setup.Budget, t.needs.InputTokens, answer
+	c.reserved, err = t.ledger.Reserve(ctx, budget, func(left core.Nanos) core.Nanos {
+		if budget.Capped() {
+			affordable = min(price.Affords(left, prompt), answer)
+		}
+		if affordable < 1 {
+			return 0
+		}
+		return price.Of(core.Usage{InputTokens: prompt, OutputTokens: affordable})
+	})
+	switch {
+	case err != nil:
+		return c, refuseLate(choice, core.RemoteBlockedByPolicy, "for now, since this replica cannot confirm the team's budget with its database", 0)
+	case affordable < 1:
+		return c, refuseLate(choice, core.BudgetExhausted, "what is left does not cover the prompt", 0)
+	case affordable < answer:
+		c.ceiling = affordable
 	}
+	c.answer = affordable
 	return c, nil
 }
 
@@ -133,11 +154,11 @@ func (t *trip) recall(choice core.Selection) (hit bool, err error) {
 	}
 	key := t.cacheKey(choice)
 	entry := t.setup.cache.Get(key)
-	if t.decision.Cache = "miss"; entry == nil || t.caller.NoCache {
+	if t.decision.Cache = "miss"; entry == nil || t.caller.NoCache || !t.stillPermitted(choice) {
 		return false, nil
 	}
 	d := &t.decision
-	d.Cache, d.Selected, d.Finish, t.answer, t.committed = "hit", &choice, entry.Result.Finish.Recorded(), entry.Answer, true
+	d.Cache, d.Selected, d.Finish, t.answer, t.committed = "hit", new(choice), entry.Result.Finish.Recorded(), entry.Answer, true
 	t.note(core.CacheHit)
 	t.disclose(t.request.Hints, entry.Ignored)
 	if !t.request.Stream {
@@ -148,6 +169,11 @@ func (t *trip) recall(choice core.Selection) (hit bool, err error) {
 		t.reply.Write(event)
 	}
 	return true, t.reply.End(entry.Result)
+}
+
+// stillPermitted reports whether the team's policy is the one that passed a candidate. If not, an attempt will judge it.
+func (t *trip) stillPermitted(choice core.Selection) bool {
+	return t.member == nil || choice.Locality == core.Local || t.member.confirm() && t.Policy().Policy == t.plannedUnder
 }
 
 // remember caches an answer that arrived whole.

@@ -44,29 +44,41 @@ type setup struct {
 	keyThrottles, providerThrottles map[string]*throttle.Throttle
 }
 
-func newSetup(settings Settings, old *setup) *setup {
+func (e *Engine) newSetup(settings Settings, old *setup) *setup {
 	s := &setup{
 		Settings: settings, cache: cache.For(settings.Cache, old.cache),
 		keyThrottles: map[string]*throttle.Throttle{}, providerThrottles: map[string]*throttle.Throttle{},
 	}
 	for _, key := range settings.Keys {
-		s.keyThrottles[key.Name] = throttle.For(key.Rates, old.keyThrottles[key.Name])
+		s.keyThrottles[key.Name] = throttle.For("key "+key.Name, key.Rates, e.member.limits(), old.keyThrottles[key.Name])
 	}
 	for _, provider := range settings.Providers {
-		s.providerThrottles[provider.Name] = throttle.For(provider.Rates, old.providerThrottles[provider.Name])
+		s.providerThrottles[provider.Name] = throttle.For("provider "+provider.Name, provider.Rates, e.member.limits(), old.providerThrottles[provider.Name])
 	}
 	return s
+}
+
+// rejoin tells the team of what its limits have missed.
+func (s *setup) rejoin() {
+	for _, throttles := range []map[string]*throttle.Throttle{s.keyThrottles, s.providerThrottles} {
+		for _, limit := range throttles {
+			limit.Rejoin()
+		}
+	}
 }
 
 // Reload takes new settings. Requests under way carry on, and their later attempts obey the
 // new rules. It calls tightened once every new restriction holds. One reload must end before the next begins.
 func (e *Engine) Reload(ctx context.Context, settings Settings, tightened func()) {
 	old := e.setup.Load()
-	fresh := newSetup(settings, old)
+	if e.member != nil { // the config gave only its first value
+		settings.Policy = old.Policy
+	}
+	fresh := e.newSetup(settings, old)
 	e.tighten(old, fresh)
 	tightened()
 	// New providers are probed first: a local one that seemed empty would send prompts remote.
-	roster := e.registry.Prepare(ctx, settings.Providers)
+	roster := e.registry.Prepare(ctx, e.member.bind(settings.Providers))
 	if slices.ContainsFunc(old.Providers, func(spec registry.Spec) bool { return !roster.Keeps(spec.Name) }) {
 		defer fresh.cache.Clear() // a name may now be another server's
 	}

@@ -16,11 +16,11 @@ type flakyStore struct {
 	total atomic.Int64
 }
 
-func (s *flakyStore) Add(_ context.Context, tallies []core.Tally) error {
+func (s *flakyStore) Add(_ context.Context, batch Batch) error {
 	if s.full.Load() {
 		return errors.New("full")
 	}
-	for _, tally := range tallies {
+	for _, tally := range batch.Tallies {
 		s.total.Add(int64(tally.Cost))
 	}
 	return nil
@@ -33,7 +33,7 @@ func TestBudgetsRenewAndSpendOutlastsAFullDisk(t *testing.T) {
 		time.Sleep(36 * time.Hour)
 		store := new(flakyStore)
 		store.full.Store(true)
-		l, _ := Open(t.Context(), store)
+		l, _ := Open(t.Context(), Books{Store: store})
 		ctx, stop := context.WithCancel(t.Context())
 		go l.Run(ctx, func(error) {})
 		spend := func() { l.Settle(0, core.Tally{Requests: 1, Cost: core.FromUSD(1)}, time.Now()) }

@@ -1,4 +1,4 @@
-// Package throttle limits the requests, tokens and concurrency of a key or a provider.
+// Package throttle limits the requests, tokens and concurrency of a key or a provider, in one process or across a team.
 package throttle
 
 import (
@@ -6,36 +6,31 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"signalbox/core"
 )
 
 // A Throttle is safe for concurrent use. A nil one lets everything through.
 type Throttle struct {
+	name  string
 	rates core.Rates
+	team  Team // nil outside team mode
 
 	mu               sync.Mutex
-	requests, tokens *rate.Limiter // nil for no limit
+	requests, tokens allowance
 	running          int
+	apart            bool // it has changed, and the team has not been told
 }
 
 // For returns a throttle for the rates: the old one if they are unchanged, so that a reload refills nothing.
-func For(rates core.Rates, old *Throttle) *Throttle {
+// With a team, it shares its limits with every replica's throttle of that name.
+func For(name string, rates core.Rates, team Team, old *Throttle) *Throttle {
 	switch {
 	case rates == core.Rates{}:
 		return nil
 	case old != nil && old.rates == rates:
 		return old
 	}
-	return &Throttle{rates: rates, requests: perMinute(rates.RequestsPerMinute), tokens: perMinute(rates.TokensPerMinute)}
-}
-
-func perMinute(limit int) *rate.Limiter {
-	if limit == 0 {
-		return nil
-	}
-	return rate.NewLimiter(rate.Limit(limit)/60, limit)
+	return &Throttle{name: name, rates: rates, team: team, requests: allowance{perMinute: rates.RequestsPerMinute}, tokens: allowance{perMinute: rates.TokensPerMinute}}
 }
 
 // A Refusal says which limit was reached, and when to come back.
@@ -56,60 +51,50 @@ func (t *Throttle) Enter(tokens int) (Pass, *Refusal) {
 	if t == nil {
 		return Pass{}, nil
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	now, tokens := time.Now(), min(max(tokens, 1), t.rates.TokensPerMinute)
-	forRequest, forTokens := waitFor(t.requests, 1, now), waitFor(t.tokens, tokens, now)
-	switch {
-	case forTokens > forRequest:
-		return Pass{}, &Refusal{fmt.Sprint(t.rates.TokensPerMinute, " tokens a minute"), forTokens}
-	case forRequest > 0:
-		return Pass{}, &Refusal{fmt.Sprint(t.rates.RequestsPerMinute, " requests a minute"), forRequest}
-	case t.rates.Concurrency > 0 && t.running >= t.rates.Concurrency:
-		return Pass{}, &Refusal{fmt.Sprint(t.rates.Concurrency, " at once"), time.Second}
+	var refusal *Refusal
+	charged := min(max(tokens, 1), t.rates.TokensPerMinute)
+	t.amend(func(now time.Time, rest others) {
+		forRequest, forTokens := t.requests.waitFor(rest.scale(1), now), t.tokens.waitFor(rest.scale(charged), now)
+		switch {
+		case forTokens > forRequest:
+			refusal = &Refusal{fmt.Sprint(t.rates.TokensPerMinute, " tokens a minute"), forTokens}
+		case forRequest > 0:
+			refusal = &Refusal{fmt.Sprint(t.rates.RequestsPerMinute, " requests a minute"), forRequest}
+		case t.rates.Concurrency > 0 && rest.scale(t.running)+rest.running >= t.rates.Concurrency:
+			refusal = &Refusal{fmt.Sprint(t.rates.Concurrency, " at once"), time.Second}
+		default:
+			t.running += t.place()
+			t.requests.charge(rest.scale(1), now)
+			t.tokens.charge(rest.scale(charged), now)
+		}
+	})
+	if refusal != nil {
+		return Pass{}, refusal
 	}
-	t.running++
-	charge(t.requests, 1, now)
-	charge(t.tokens, tokens, now)
-	return Pass{t, tokens}, nil
+	return Pass{t, charged}, nil
 }
 
 // End frees the place, and charges the tokens that were used beyond the estimate.
 func (p Pass) End(tokens int) {
-	if t := p.throttle; t != nil {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.running--
-		charge(t.tokens, tokens-p.charged, time.Now())
+	t, more := p.throttle, max(tokens-p.charged, 0)
+	if t != nil && (t.rates.Concurrency > 0 || t.rates.TokensPerMinute > 0 && more > 0) {
+		t.amend(func(now time.Time, rest others) {
+			t.running -= t.place()
+			t.tokens.charge(rest.scale(more), now)
+		})
 	}
 }
+
+// place is what a request adds to running, which is counted only under a limit.
+func (t *Throttle) place() int { return min(t.rates.Concurrency, 1) }
 
 // Quotas says what is left; nil if there is no throttle.
 func (t *Throttle) Quotas() *core.Quotas {
 	if t == nil {
 		return nil
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	now := time.Now()
-	quota := func(l *rate.Limiter) core.Quota {
-		if l == nil {
-			return core.Quota{}
-		}
-		return core.Quota{Limit: l.Burst(), Remaining: int(max(l.TokensAt(now), 0)), Reset: waitFor(l, l.Burst(), now)}
-	}
-	return &core.Quotas{Requests: quota(t.requests), Tokens: quota(t.tokens)}
-}
-
-func waitFor(l *rate.Limiter, amount int, now time.Time) time.Duration {
-	if l == nil {
-		return 0
-	}
-	return time.Duration(max(float64(amount)-l.TokensAt(now), 0) / float64(l.Limit()) * float64(time.Second))
-}
-
-// charge may run into debt, of at most an hour: a provider's count of tokens is not ours to trust.
-func charge(l *rate.Limiter, amount int, now time.Time) {
-	for minutes := 0; l != nil && amount > 0 && minutes < 60; minutes++ {
-		l.ReserveN(now, min(amount, l.Burst()))
-		amount -= l.Burst()
-	}
+	return &core.Quotas{Requests: t.requests.quota(now), Tokens: t.tokens.quota(now)}
 }

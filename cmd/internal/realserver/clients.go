@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+
+	"signalbox/adapters/testbed"
 )
 
 // clientsVariable names the folder where .ci/run has installed the SDKs and the agents.
@@ -16,11 +18,11 @@ func Clients(t *testing.T) string {
 	t.Helper()
 	folder := os.Getenv(clientsVariable)
 	if folder == "" {
-		lacking(t, "the clients that .ci/run installs, in "+clientsVariable)
+		testbed.Lacking(t, "the clients that .ci/run installs, in "+clientsVariable)
 	}
 	links, err := net.Interfaces()
 	if err != nil || slices.ContainsFunc(links, func(link net.Interface) bool { return link.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }) {
-		lacking(t, "a network with only loopback, as `unshare --net` gives")
+		testbed.Lacking(t, "a network with only loopback, as `unshare --net` gives")
 	}
 	return folder
 }

@@ -6,17 +6,14 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
 
+	"signalbox/adapters/testbed"
 	"signalbox/cmd/internal/scripted"
 )
-
-// requireVariable, when set, turns a missing server from a skip into a failure.
-const requireVariable = "SIGNALBOX_TEST_REQUIRE_SERVERS"
 
 // A Server is a running inference server.
 type Server struct {
@@ -31,30 +28,13 @@ type Server struct {
 // Program finds a program on the PATH, or skips the test.
 func Program(t *testing.T, name string) string {
 	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		lacking(t, name+" on the PATH")
-	}
-	return path
-}
-
-func lacking(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv(requireVariable) != "" {
-		t.Fatalf("needs %s, and %s is set", what, requireVariable)
-	}
-	t.Skipf("needs %s", what)
+	return testbed.Program(t, name)
 }
 
 // FreeAddress returns a loopback address that nothing listens on.
 func FreeAddress(t *testing.T) string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
+	return testbed.FreeAddress(t)
 }
 
 func writeModels(t *testing.T, names ...string) (dir string) {

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+
+	"signalbox/core/ledger"
+	"signalbox/core/rooms"
+)
+
+// Moved says what became of a file's contents.
+type Moved struct {
+	Rooms    int      `json:"rooms"`
+	Messages int      `json:"messages"`
+	Requests int      `json:"requests"`      // in the usage totals
+	Skipped  []string `json:"skipped_rooms"` // whose ids were there already
+}
+
+// Absorb adds all that a SQLite file holds to the store, or nothing. Doing so again adds nothing more.
+func (s *Store) Absorb(ctx context.Context, path string) (moved Moved, err error) {
+	source, err := Open(ctx, path)
+	if err != nil {
+		return moved, err
+	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	if source.database.(sqlite).othersAlive() {
+		return moved, errors.New("a Signalbox is still using " + path + "; stop it first")
+	}
+	if err := source.View(ctx, func(rooms.Reader) error { return nil }); err != nil { // it marks the answers that a crash cut short
+		return moved, err
+	}
+	usage := ledger.Batch{Number: 1}
+	if usage.Writer, err = fingerprint(path); err != nil {
+		return moved, err
+	}
+
+	moved.Skipped = []string{}
+	err = source.transact(ctx, nothing, func(from transaction) error {
+		return s.transact(ctx, theRooms, func(to transaction) (err error) {
+			if err := moved.copyRooms(ctx, from, to); err != nil {
+				return err
+			}
+			if usage.Tallies, err = from.since(""); err != nil {
+				return err
+			}
+			if err := to.start(to, theUsage); err != nil {
+				return err
+			}
+			return to.add(usage)
+		})
+	})
+	for _, tally := range usage.Tallies {
+		moved.Requests += tally.Requests
+	}
+	return moved, err
+}
+
+func fingerprint(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func (m *Moved) copyRooms(ctx context.Context, from, to transaction) error {
+	all, err := from.Summaries()
+	if err != nil {
+		return err
+	}
+	for _, summary := range all {
+		there, err := to.Room(summary.ID)
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		if there != nil {
+			m.Skipped = append(m.Skipped, summary.ID)
+		} else if err := m.copyRoom(from, to, summary.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyRoom, unlike an export, also takes the histories that an undo would bring back.
+func (m *Moved) copyRoom(from, to transaction, id string) error {
+	room, err := from.Room(id)
+	if err != nil {
+		return err
+	}
+	for i := range room.Members {
+		for _, history := range []*rooms.History{&room.Members[i].History, &room.Members[i].Replaced} {
+			if *history, err = m.copyHistory(from, to, *history); err != nil {
+				return err
+			}
+		}
+	}
+	m.Rooms++
+	return to.Save(room)
+}
+
+func (m *Moved) copyHistory(from, to transaction, history rooms.History) (rooms.History, error) {
+	if history == 0 {
+		return 0, nil
+	}
+	messages, err := from.Messages(history, 0)
+	if err != nil {
+		return 0, err
+	}
+	if history, err = to.NewHistory(); err != nil {
+		return 0, err
+	}
+	m.Messages += len(messages)
+	return history, to.Put(history, 0, messages...)
+}

@@ -1,0 +1,77 @@
+package throttle
+
+import "time"
+
+// A Team keeps the limits that replicas share.
+type Team interface {
+	// Amend calls change at most once, while no other replica can change that limit, and stores the result.
+	Amend(limit string, change func(Standing) Standing) error
+	// Replicas names those that were running when the team was last heard from.
+	Replicas() []string
+}
+
+// A Standing is how one shared limit stands. It holds spans and no times, so that no two clocks need agree.
+type Standing struct {
+	Requests, Tokens time.Duration // until each allowance is whole again
+	// Running is the other replicas' count when it is read, and this one's when it is stored.
+	Running int
+}
+
+// others is what a change must allow for of the other replicas.
+type others struct {
+	running int
+	// unheard is how many are out of touch. Each is taken to do just as this one does, which holds it to its share.
+	unheard int
+}
+
+func (o others) scale(amount int) int { return amount * (1 + o.unheard) }
+
+// amend makes a change to the limits as the team has them or, failing that, as they were last seen.
+func (t *Throttle) amend(change func(now time.Time, rest others)) {
+	var rest others
+	if t.team != nil {
+		changed := false
+		err := t.team.Amend(t.name, func(shared Standing) Standing {
+			changed = true
+			return t.amendShared(shared, change)
+		})
+		if err == nil {
+			return
+		}
+		if changed {
+			change = unchanged
+		}
+		rest.unheard = max(len(t.team.Replicas())-1, 0)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.apart = t.team != nil
+	change(time.Now(), rest)
+}
+
+func unchanged(time.Time, others) {}
+
+func (t *Throttle) amendShared(shared Standing, change func(time.Time, others)) Standing {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	if t.apart { // so that the end of an outage is no fresh burst
+		shared.Requests, shared.Tokens = max(shared.Requests, t.requests.owed(now)), max(shared.Tokens, t.tokens.owed(now))
+	}
+	t.requests.whole, t.tokens.whole, t.apart = now.Add(shared.Requests), now.Add(shared.Tokens), false
+	change(now, others{running: shared.Running})
+	return Standing{Requests: t.requests.owed(now), Tokens: t.tokens.owed(now), Running: t.running}
+}
+
+// Rejoin tells the team what it has missed, if anything: else a place that was freed during an outage would stay taken.
+func (t *Throttle) Rejoin() {
+	if t == nil {
+		return
+	}
+	t.mu.Lock()
+	apart := t.apart
+	t.mu.Unlock()
+	if apart {
+		t.amend(unchanged)
+	}
+}
