@@ -93,8 +93,8 @@ func Clean(outside string, limit int) string {
 		}
 	}
 	return strings.Map(func(r rune) rune {
-		const zeroWidthJoiner = '\u200d' // holds emoji together
-		if unicode.IsPrint(r) || r == zeroWidthJoiner {
+		const nonJoiner, joiner = '\u200c', '\u200d' // Persian is spelt with the one, and emoji are held together by the other
+		if unicode.IsPrint(r) || r == nonJoiner || r == joiner {
 			return r
 		}
 		return '?'

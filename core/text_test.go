@@ -56,3 +56,10 @@ func TestTheEstimateDoesNotDependOnEscaping(t *testing.T) {
 		t.Errorf("plain %d, escaped %d", plain, escaped)
 	}
 }
+
+func TestCleanKeepsPersianSpelling(t *testing.T) {
+	const word = "می\u200cخواهم"
+	if got := Clean(word+"\u202e", 20); got != word+"?" {
+		t.Errorf("%q", got)
+	}
+}

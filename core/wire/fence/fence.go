@@ -2,9 +2,12 @@
 // that it takes to cut a text that is still growing, or to end one that was cut.
 package fence
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
-// A Fence is the line that opened the code block that a text is in; empty outside any.
+// A Fence is the line that opened the code block that a text is in, with spaces for any list markers; empty outside any.
 type Fence string
 
 // marks is the run of backticks or tildes with which a line starts, after its indent, if that is long enough for a fence.
@@ -17,17 +20,47 @@ func marks(line string) (run, rest string) {
 	return line[:len(line)-len(rest)], rest
 }
 
+// listMarkers start the first line of an item, on which a fence may open.
+var listMarkers = regexp.MustCompile(`^(?:[ \t]*(?:[-+*]|\d{1,9}[.)])[ \t]+)+`)
+
+// indent is the column at which a line's text starts.
+func indent(line string) (column int) {
+	const tabStop = 4
+	for _, r := range line {
+		switch r {
+		case ' ':
+			column++
+		case '\t':
+			column += tabStop - column%tabStop
+		default:
+			return column
+		}
+	}
+	return column
+}
+
 // After is the fence that is open after one more line.
 func (f Fence) After(line string) Fence {
+	if f == "" {
+		return opened(line)
+	}
+	const slack = 3 // any further in, a fence is a part of the code
 	run, rest := marks(line)
 	opening, _ := marks(string(f))
-	switch {
-	case f == "" && run != "" && (run[0] == '~' || !strings.Contains(rest, "`")):
-		return Fence(strings.TrimRight(line, "\r\n"))
-	case f != "" && strings.HasPrefix(run, opening) && rest == "":
+	if strings.HasPrefix(run, opening) && rest == "" && indent(line) <= indent(string(f))+slack {
 		return ""
 	}
 	return f
+}
+
+// opened is the fence that a line outside any code opens, if it opens one.
+func opened(line string) Fence {
+	markers := len(listMarkers.FindString(line))
+	run, rest := marks(line[markers:])
+	if run == "" || run[0] == '`' && strings.Contains(rest, "`") {
+		return ""
+	}
+	return Fence(strings.Repeat(" ", markers) + strings.TrimRight(line[markers:], "\r\n"))
 }
 
 // Close ends a code block that the text leaves open, so that what follows is not taken for code.
@@ -52,8 +85,8 @@ func LastBlock(text string) string {
 		if open = open.After(line); before == "" && open != "" {
 			block.Reset()
 		} else if open != "" {
-			indent := open[:strings.IndexAny(string(open), "`~")]
-			block.WriteString(strings.TrimPrefix(line, string(indent)))
+			margin := open[:strings.IndexAny(string(open), "`~")]
+			block.WriteString(strings.TrimPrefix(line, string(margin)))
 		}
 	}
 	return block.String()
