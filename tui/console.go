@@ -142,7 +142,7 @@ func newConsole(ctx context.Context, options Options, renderer *lipgloss.Rendere
 		ctx: ctx, source: options.Source, crashed: make(chan string, 1), updates: make(chan core.Update), output: options.Output, clock: time.Now, after: tea.Tick,
 		copy: clipboard.WriteAll, simulated: options.Simulated, attached: options.Attached,
 		look: options.Look, renderer: renderer, backdrop: guessBackdrop(),
-		rooms: &roomsTab{service: options.Rooms, news: make(chan roomNews, newsHeld)},
+		rooms: &roomsTab{service: options.Rooms, news: make(chan roomNews, newsHeld), drafts: map[string]*editor{}},
 		scene: scene{canvas: canvas{glyphs: &options.Look.Glyphs}, history: newHistory(), address: options.Address},
 	}
 	c.tabs = []tab{{"Requests", new(requests)}, {"Providers", new(providers)}, {"Rooms", c.rooms}, {"Usage", new(usage)}}

@@ -12,6 +12,13 @@ type help struct {
 	here, everywhere []binding
 }
 
+// newHelp leaves out those of the console's keys that the screen takes for itself.
+func newHelp(here, everywhere []binding) *help {
+	return &help{here: here, everywhere: slices.DeleteFunc(everywhere, func(own binding) bool {
+		return slices.ContainsFunc(here, func(b binding) bool { return slices.Contains(b.Keys(), own.Keys()[0]) })
+	})}
+}
+
 func (h *help) keys(s scene) []binding {
 	return append(h.page.keys(s), bind("?", "go back", goBack, "?", "q"))
 }

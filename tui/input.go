@@ -46,6 +46,9 @@ func (c *console) pressWaiting() tea.Cmd {
 
 func (c *console) press(pressed tea.KeyMsg) effect {
 	c.flash = flash{}
+	if pressed.Paste && c.top() == c.rooms && c.rooms.room != nil {
+		return c.rooms.paste(pressed)
+	}
 	b, bound := c.bindingFor(pressed)
 	if _, inField := c.top().(textual); !inField && isTyping(pressed) && (!bound || c.scene.now.Before(c.strayUntil)) {
 		return c.stray(pressed, bound)
@@ -82,6 +85,7 @@ func (c *console) stray(pressed tea.KeyMsg, bound bool) effect {
 	if !bound && (followsAnother || name == strings.ToLower(name)) {
 		c.strayUntil = c.scene.now.Add(strayTime)
 	}
+	_, wasAsked := c.top().(*confirmation)
 	if _, isModal := c.top().(modal); isModal {
 		c.stack = c.stack[:len(c.stack)-1]
 	}
@@ -90,6 +94,8 @@ func (c *console) stray(pressed tea.KeyMsg, bound bool) effect {
 		return setPolicy(core.LocalOnly)
 	case followsAnother:
 		return say("That looks like typing meant for another pane. Keys count again in a second.")
+	case wasAsked:
+		return say("Cancelled.")
 	}
 	return say("That key does nothing here; ? lists those that do.")
 }
@@ -136,7 +142,7 @@ func (c *console) ownKeys(s scene) []binding {
 		bind("l", "switch local_only on or off", func() effect { return toggleLocalOnly(s) }).hinted("local only").weighing(1),
 		bind("p", "choose the policy", func() effect { return openPicker(s) }).hinted("policy"),
 		bind("Esc", "go back", goBack, "esc"),
-		bind("?", "show this help", func() effect { return open{&help{here: c.top().keys(s), everywhere: c.ownKeys(s)}} }).hinted("help").weighing(2),
+		bind("?", "show this help", func() effect { return open{newHelp(c.top().keys(s), c.ownKeys(s))} }).hinted("help").weighing(2),
 		bind("q", "quit", c.quit).hinted("quit"),
 	)
 }
@@ -150,9 +156,20 @@ func switchTo(tab int) effect {
 
 func (c *console) quit() effect {
 	leave := effectFunc(func(*console) tea.Cmd { return tea.Quit })
-	running := c.scene.Totals.Running
-	if _, asked := c.top().(*confirmation); running == 0 || asked || c.attached || c.simulated {
+	running, drafts := c.scene.Totals.Running, c.rooms.unsent()
+	if c.attached || c.simulated {
+		running = 0
+	}
+	question, asked := c.top().(*confirmation)
+	if running+drafts == 0 || asked && (drafts == 0 || question.verb == "quit") {
 		return leave
 	}
-	return confirm(fmt.Sprintf("Quit, with %s still running?", count(running, "request")), "quit", leave, "What is running gets to finish. No new request is taken.")
+	var pending, details []string
+	if running > 0 {
+		pending, details = append(pending, count(running, "request")+" still running"), append(details, "What is running gets to finish. No new request is taken.")
+	}
+	if drafts > 0 {
+		pending, details = append(pending, count(drafts, "unsent message")), append(details, "A room keeps a draft only until the console ends.")
+	}
+	return confirm(fmt.Sprintf("Quit, with %s?", strings.Join(pending, " and ")), "quit", leave, strings.Join(details, " "))
 }

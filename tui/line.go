@@ -23,9 +23,9 @@ type span struct {
 }
 
 type style struct {
-	role                  themes.Role
-	bold, italic, inverse bool
-	selected, shaded      bool // both have the selection's background, but only the first must show without one
+	role                          themes.Role
+	bold, italic, inverse, struck bool
+	selected, shaded              bool // both have the selection's background, but only the first must show without one
 }
 
 // A line is one row of the screen, or a part of one.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
-	tables "github.com/yuin/goldmark/extension/ast"
+	extras "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
@@ -23,7 +23,8 @@ const narrowest = 12
 func markdown(c canvas, source string, continues bool) []line {
 	// Without the transformer for link definitions, those stay in sight as text.
 	reader := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(parser.DefaultInlineParsers()...),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 0)))
+		parser.WithInlineParsers(util.Prioritized(doubleTildes{extension.NewStrikethroughParser()}, 500)),
+		parser.WithParagraphTransformers(util.Prioritized(soundTables{extension.NewTableParagraphTransformer()}, 0)))
 	p := typesetter{canvas: c, source: []byte(source), continues: continues}
 	return p.blocks(reader.Parse(text.NewReader(p.source)), true)
 }
@@ -77,7 +78,7 @@ func (p typesetter) block(node ast.Node) (rows []line) {
 			rows = append(rows, p.indented(mark, gap(mark.width()), item, !node.IsTight)...)
 		}
 		return rows
-	case *tables.Table:
+	case *extras.Table:
 		return p.grid(node)
 	default:
 		return p.paragraph(node, style{})
@@ -127,12 +128,19 @@ func (p typesetter) inline(lines []line, parent ast.Node, look style) []line {
 			inner.role = themes.Warning
 		case *ast.Emphasis:
 			inner.bold, inner.italic = look.bold || node.Level > 1, look.italic || node.Level == 1
+		case *extras.Strikethrough: // with marks, for a terminal that draws no line
+			inner.struck = true
+			write(style{role: themes.Faint}, []byte("~"))
 		case *ast.Link:
 			inner.role, destination = themes.Accent, node.Destination
 		case *ast.Image:
 			inner.role, destination = themes.Accent, node.Destination
 		}
-		if lines = p.inline(lines, node, inner); len(destination) > 0 {
+		lines = p.inline(lines, node, inner)
+		if node.Kind() == extras.KindStrikethrough {
+			write(style{role: themes.Faint}, []byte("~"))
+		}
+		if len(destination) > 0 {
 			write(style{role: themes.Muted}, fmt.Appendf(nil, " (%s)", destination))
 		}
 	}
@@ -173,7 +181,7 @@ func (p typesetter) code(language, label string, block ast.Node) (rows []line) {
 }
 
 // grid draws a table. Cells wrap, and where even that leaves too little room, each row becomes a list.
-func (p typesetter) grid(table *tables.Table) (rows []line) {
+func (p typesetter) grid(table *extras.Table) (rows []line) {
 	const leastColumn = 8
 	var cells [][]line
 	widths := make([]int, len(table.Alignments))
@@ -203,14 +211,14 @@ func (p typesetter) grid(table *tables.Table) (rows []line) {
 	return rows
 }
 
-func (p typesetter) gridRow(cells []line, widths []int, alignments []tables.Alignment) (rows []line) {
+func (p typesetter) gridRow(cells []line, widths []int, alignments []extras.Alignment) (rows []line) {
 	left := 0
 	for i, cell := range cells {
 		parts := flow(cell, widths[i])
 		rows = fill(rows, max(len(rows), len(parts)))
 		for at, part := range parts {
 			start := left
-			if alignments[i] == tables.AlignRight {
+			if alignments[i] == extras.AlignRight {
 				start += widths[i] - part.width()
 			}
 			rows[at] = join(rows[at], gap(start-rows[at].width()), part)
@@ -222,8 +230,11 @@ func (p typesetter) gridRow(cells []line, widths []int, alignments []tables.Alig
 
 func (p typesetter) records(cells [][]line) (rows []line) {
 	titles := cells[0]
-	if len(cells) == 1 {
-		return flow(p.dotted(titles...), p.width)
+	if len(cells) == 1 || slices.ContainsFunc(titles, func(title line) bool { return title.width() > p.width }) {
+		rows = flow(p.dotted(titles...), p.width) // in full only once
+	}
+	for i := range titles {
+		titles[i] = titles[i].cut(p.width, p.glyphs.Ellipsis)
 	}
 	for _, texts := range cells[1:] {
 		mark := accent(p.glyphs.Bullet + " ")

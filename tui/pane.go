@@ -16,7 +16,7 @@ const readableWidth = 120
 // A pane is one member's history in a frame. It draws only the messages that are in sight.
 type pane struct {
 	member   *rooms.Member
-	leftOut  bool // of the next messages
+	unheard  bool // the room is not live, so a growing answer may have ended
 	thoughts bool // reasoning is shown in full
 
 	// It follows the end until the user scrolls; then it holds its top row.
@@ -130,6 +130,9 @@ func (p *pane) label(s scene, focused bool, width int) line {
 	switch last.Status {
 	case rooms.Streaming:
 		mark = accent(spinner(s))
+		if p.unheard {
+			mark = paint(themes.Warning, "?")
+		}
 	case rooms.Failed:
 		mark = paint(themes.Danger, g.Failed)
 	case rooms.Interrupted:
@@ -138,17 +141,23 @@ func (p *pane) label(s scene, focused bool, width int) line {
 		mark = paint(themes.Local, g.OK)
 	}
 	name := plain(p.member.Model)
-	switch {
-	case p.leftOut:
+	if p.remote(s) {
+		name, mark = paint(themes.Remote, p.member.Model), joinWith(gap(1), locality(core.Remote), mark)
+	}
+	if p.member.LeftOut {
 		name = muted("(" + p.member.Model + ")")
-	case runsRemotely(s, p.member.Model) || last.ServedBy != nil && last.ServedBy.Locality == core.Remote:
-		name = paint(themes.Remote, p.member.Model)
 	}
 	if focused {
 		name = join(accent(g.Cursor+" "), name).bold().selected()
 	}
 	state := joinWith(gap(1), mark, muted(number(len(p.member.Messages))))
 	return join(name.cut(width-state.width()-1, g.Ellipsis), gap(1), state)
+}
+
+// remote reports whether the member runs remotely or, being auto or an alias, last did.
+func (p *pane) remote(s scene) bool {
+	by := p.member.Last().ServedBy
+	return runsRemotely(s, p.member.Model) || by != nil && by.Locality == core.Remote
 }
 
 // settings names what is set for the member.
@@ -160,7 +169,7 @@ func (p *pane) settings(s scene) line {
 		}
 	}
 	o := p.member.Options
-	note(p.leftOut, "left out")
+	note(p.member.LeftOut, "left out")
 	note(o.Window > 0, "last %d", o.Window)
 	note(p.member.System != "", "system")
 	note(o.Temperature != nil, "temp %s", decimal(o.Temperature))

@@ -40,8 +40,11 @@ func (p *pane) message(s scene, index int) []line {
 		return slices.Concat(above, drawn.asTyped(s, m))
 	}
 	rows := slices.Concat(above, p.thinking(s, m, &drawn.reasoning), drawn.answer.lines(s.canvas, m.Content))
-	if last := len(rows) - 1; m.Status == rooms.Streaming && m.Content != "" && last >= 0 && rows[last].width() < s.width {
+	if last := len(rows) - 1; m.Status == rooms.Streaming && !p.unheard && m.Content != "" && last >= 0 && rows[last].width() < s.width {
 		rows[last] = join(rows[last], accent(s.glyphs.Caret))
+	}
+	if m.Status == rooms.Streaming && p.unheard {
+		return append(rows, flowText(themes.Warning, "no news of this answer", s.width)...)
 	}
 	return slices.Concat(rows, ending(s, m), s.facts(figures(s, p.member.Model, m)))
 }
@@ -70,7 +73,7 @@ func (p *pane) thinking(s scene, m rooms.Message, reasoning *document) []line {
 		return nil
 	}
 	if !p.thoughts && m.Content != "" {
-		return []line{join(muted("thought first "), accent("T"))}
+		return []line{join(accent("T"), muted(" shows its thinking")).cut(s.width, s.glyphs.Ellipsis)}
 	}
 	s.width -= 2
 	rows := reasoning.lines(s.canvas, m.Reasoning)
@@ -90,24 +93,16 @@ func (p *pane) thinking(s scene, m rooms.Message, reasoning *document) []line {
 
 // ending says what keeps an answer from being whole.
 func ending(s scene, m rooms.Message) (rows []line) {
-	tell := func(role themes.Role, text string) { rows = append(rows, flowText(role, text, s.width)...) }
-	switch {
-	case m.Status == rooms.Interrupted:
-		tell(themes.Warning, s.glyphs.Cancelled+" interrupted")
-	case m.Status == rooms.Failed && m.Problem != nil:
-		tell(themes.Danger, s.glyphs.Failed+" "+m.Problem.Message)
-	case m.Status == rooms.Failed:
-		tell(themes.Danger, s.glyphs.Failed+" failed")
-	case m.Finish == core.FinishLength:
-		tell(themes.Warning, "ended at the token limit")
-	case m.Finish == core.FinishFiltered:
-		tell(themes.Warning, "ended by the provider's filter")
-	}
-	if m.Omitted > 0 {
-		tell(themes.Warning, "was not sent the first "+count(m.Omitted, "message"))
-	}
-	if len(m.Ignored) > 0 {
-		tell(themes.Warning, "ignored "+strings.Join(m.Ignored, ", "))
+	for _, caveat := range m.Caveats() {
+		role, text := themes.Warning, caveat.Text
+		switch caveat.Status {
+		case rooms.Interrupted:
+			text = s.glyphs.Cancelled + " interrupted"
+		case rooms.Failed:
+			role, text = themes.Danger, s.glyphs.Failed+" "+text
+		default:
+		}
+		rows = append(rows, flowText(role, text, s.width)...)
 	}
 	return rows
 }

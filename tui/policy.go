@@ -29,7 +29,7 @@ func confirm(question, verb string, yes effect, details string) effect {
 func (c *confirmation) keys(scene) []binding {
 	return []binding{
 		bind("y", c.verb, func() effect { return back{confirmed{c.yes}} }).hinted(c.verb),
-		bind("Esc", "cancel", goBack, "esc").hinted("cancel"),
+		bind("Esc", "cancel", goBack, "esc", "n", "N").hinted("cancel"),
 	}
 }
 

@@ -28,7 +28,7 @@ type roomView struct {
 	first  scroll  // of the panes that are in sight
 	tabbed bool
 	match  *rooms.Match // to bring into sight, once the room has come
-	draft  editor
+	draft  *editor      // the tab keeps it
 }
 
 func newRoomView(t *roomsTab, room rooms.Summary) *roomView {
@@ -64,16 +64,6 @@ func (v *roomView) at() int {
 
 func (v *roomView) turn(by int) { v.focus = v.Members[(v.at()+by+len(v.Members))%len(v.Members)].Model }
 
-// recipients are the members that the next message goes to.
-func (v *roomView) recipients() (models []string) {
-	for _, p := range v.panes {
-		if !p.leftOut {
-			models = append(models, p.member.Model)
-		}
-	}
-	return models
-}
-
 func (v *roomView) view(s scene) []line { return v.draw(s, false) }
 
 func (v *roomView) draw(s scene, writing bool) []line {
@@ -90,11 +80,12 @@ func (v *roomView) draw(s scene, writing bool) []line {
 		return append(lines, s.notice("This room has no model", s.wrap(themes.Muted, margin, "a adds one."))...)
 	}
 
-	draft := v.draftRows(s, writing)
+	draft := append(v.elsewhere(s), v.draftRows(s, writing)...)
 	frames := make([]line, s.height-1-len(draft))
 	for i := from; i < to; i++ {
 		box, p := s, v.panes[i]
 		box.width, box.height = s.width*(i-from+1)/across-s.width*(i-from)/across, len(frames)
+		p.unheard = v.trouble != nil
 		title := p.label(s, i == v.at() && across > 1, box.width-5)
 		if across == 1 {
 			title = v.tabs(s, box.width-5)
@@ -126,7 +117,14 @@ func (v *roomView) tabs(s scene, width int) line {
 	const leastTab, between = 16, 3
 	shown := max(min(len(v.panes), (width+between)/(leastTab+between)), 1)
 	from, to := new(scroll).show(v.at(), len(v.panes), shown)
-	var strip line
+	var strip, before, after line
+	if from > 0 {
+		before = accent(fmt.Sprintf("+%d ", from))
+	}
+	if to < len(v.panes) {
+		after = accent(fmt.Sprintf(" +%d", len(v.panes)-to))
+	}
+	width -= before.width() + after.width()
 	for each := width; each == width || strip.width() > width && each >= leastTab; each-- {
 		var labels []line
 		for i := from; i < to; i++ {
@@ -136,12 +134,23 @@ func (v *roomView) tabs(s scene, width int) line {
 			each = min(each, slices.MaxFunc(labels, func(a, b line) int { return a.width() - b.width() }).width())
 		}
 	}
-	return strip
+	return join(before, strip.cut(width, s.glyphs.Ellipsis), after)
+}
+
+// elsewhere warns that the member with the focus is not one that the next message goes to.
+func (v *roomView) elsewhere(s scene) []line {
+	member := v.panes[v.at()].member
+	if !member.LeftOut {
+		return nil
+	}
+	return []line{join(gap(1), paint(themes.Warning, "The next message does not go to "+member.Model+".").bold()).cut(s.width, s.glyphs.Ellipsis)}
 }
 
 func (v *roomView) draftRows(s scene, writing bool) []line {
 	to, hint := "to all", "Enter writes a message"
-	switch recipients := v.recipients(); {
+	switch recipients := v.Included(); {
+	case len(recipients) == 0:
+		to = "to nobody"
 	case len(recipients) == 1:
 		to = "to " + recipients[0]
 	case len(recipients) < len(v.panes):
@@ -151,7 +160,11 @@ func (v *roomView) draftRows(s scene, writing bool) []line {
 	if writing {
 		label, hint = accent(to).bold(), ""
 	}
-	label = join(gap(1), label.cut(s.width/3, s.glyphs.Ellipsis), accent(" "+s.glyphs.Cursor+" "))
+	label = label.cut(s.width/3, s.glyphs.Ellipsis)
+	if remote := len(slices.DeleteFunc(slices.Clone(v.panes), func(p *pane) bool { return p.member.LeftOut || !p.remote(s) })); remote > 0 {
+		label = join(label, paint(themes.Remote, fmt.Sprintf(", %d remote", remote)))
+	}
+	label = join(gap(1), label, accent(" "+s.glyphs.Cursor+" "))
 	field := canvas{width: s.width - label.width() - 1, height: min(tallestDraft, s.height/3), glyphs: s.glyphs}
 	return hang(label, gap(label.width()), v.draft.view(field, hint, writing))
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -27,7 +28,7 @@ func (v *roomView) keys(s scene) []binding {
 		bind("Enter", "write a message", func() effect { return open{composer{v}} }, "enter", "i").hinted("write").weighing(3),
 		bind("Tab "+s.glyphs.Right, "the next model", doing(func() { v.turn(1) }), "tab", "right"),
 		bind(s.glyphs.Left, "the model before", doing(func() { v.turn(-1) }), "shift+tab", "left"),
-		bind("Space", "leave it out, or bring it back", doing(func() { p.leftOut = !p.leftOut }), " "),
+		bind("Space", "leave it out, or bring it back", func() effect { return v.leaveOut(map[string]bool{p.member.Model: !p.member.LeftOut}) }, " "),
 		bind("v", "tabs, or side by side", doing(func() { v.tabbed = !v.tabbed })),
 	}, v.answerKeys(s, p), v.memberKeys(p.member), roomKeys, movement(s, p.move))
 }
@@ -43,7 +44,7 @@ func (v *roomView) answerKeys(s scene, p *pane) []binding {
 		retry = retry.hinted("retry").weighing(2)
 	default:
 	}
-	return []binding{
+	keys := []binding{
 		stop, bind("X", "stop every answer", func() effect { return v.stop() }), retry,
 		bind("y", "copy its answer", func() effect { return copyIfAny(answer.Content, "the answer") }),
 		bind("Y", "copy the answer's last code", func() effect { return copyIfAny(fence.LastBlock(answer.Content), "the code") }),
@@ -55,6 +56,10 @@ func (v *roomView) answerKeys(s scene, p *pane) []binding {
 			return say("No decision is held for this answer.")
 		}),
 	}
+	if last.Obstacle().Code == rooms.CodeConfirm {
+		keys = append(keys, bind("L", "let its history leave, and retry", func() effect { return v.release(model) }).hinted("let it leave").weighing(3))
+	}
+	return keys
 }
 
 func copyIfAny(text, what string) effect {
@@ -74,7 +79,7 @@ func (v *roomView) memberKeys(m *rooms.Member) []binding {
 		undo = undo.hinted("undo copy").weighing(1)
 	}
 	window := bind("w", "send only its recent messages", func() effect { return open{newMemberForm(v, m).onWindow(m)} })
-	if tooLong(m.Last()) {
+	if m.Last().Obstacle().Window > 0 {
 		window = window.hinted("window").weighing(3)
 	}
 	return []binding{
@@ -89,10 +94,6 @@ func (v *roomView) memberKeys(m *rooms.Member) []binding {
 	}
 }
 
-func tooLong(m rooms.Message) bool {
-	return m.Problem != nil && m.Problem.Code == core.CodeContextExceeded
-}
-
 // change asks something about this room. The asking runs beside the console, so it may not read the view.
 func (v *roomView) change(then effect, ask func(ctx context.Context, service rooms.Service, id string) error) effect {
 	id := v.ID
@@ -101,6 +102,22 @@ func (v *roomView) change(then effect, ask func(ctx context.Context, service roo
 
 func (v *roomView) edit(then effect, edit rooms.Edit) effect {
 	return v.change(then, func(ctx context.Context, service rooms.Service, id string) error { return service.Edit(ctx, id, edit) })
+}
+
+// leaveOut stores which members are left out. The next key must not wait for the room's news of that.
+func (v *roomView) leaveOut(out map[string]bool) effect {
+	var edit rooms.Edit
+	for _, model := range slices.Sorted(maps.Keys(out)) {
+		edit.Members = append(edit.Members, rooms.MemberEdit{Model: model, LeftOut: new(out[model])})
+	}
+	return v.edit(effectFunc(func(*console) tea.Cmd {
+		for model, leftOut := range out {
+			if member := v.Member(model); member != nil {
+				member.LeftOut = leftOut
+			}
+		}
+		return nil
+	}), edit)
 }
 
 func (v *roomView) add(models []string) effect {
@@ -124,12 +141,23 @@ func (v *roomView) stop(models ...string) effect {
 	})
 }
 
-// retry asks first if there is a whole answer to lose.
-func (v *roomView) retry(model string, last rooms.Message) effect {
-	again := v.change(nil, func(ctx context.Context, service rooms.Service, id string) error {
-		_, err := service.Retry(ctx, id, rooms.Only(model))
+func (v *roomView) askAgain(audience rooms.Audience) effect {
+	return v.change(nil, func(ctx context.Context, service rooms.Service, id string) error {
+		_, err := service.Retry(ctx, id, audience)
 		return err
 	})
+}
+
+// release lets a history that is held back go to a remote model.
+func (v *roomView) release(model string) effect {
+	audience := rooms.Only(model)
+	audience.Confirm = true
+	return confirmRemote(fmt.Sprintf("Let the whole history of %s leave this machine? It holds a message that was kept local.", model), "send it", v.askAgain(audience))
+}
+
+// retry asks first if there is a whole answer to lose.
+func (v *roomView) retry(model string, last rooms.Message) effect {
+	again := v.askAgain(rooms.Only(model))
 	if last.Role != core.RoleAssistant || last.Status != rooms.Done {
 		return again
 	}
@@ -179,7 +207,7 @@ func (c composer) keys(s scene) []binding {
 	if len(c.panes) > 1 {
 		keys = append(keys,
 			bind("Tab", "the next model", doing(func() { c.turn(1) }), "tab").hinted("next model"),
-			bind("Ctrl+T", "to this model alone, or to all", doing(func() { c.narrowTo(p) }), "ctrl+t").hinted("one or all").weighing(1))
+			bind("Ctrl+T", "to this model alone, or to all", func() effect { return c.narrowTo(p) }, "ctrl+t").hinted("one or all").weighing(1))
 	}
 	if slices.ContainsFunc(c.panes, func(p *pane) bool { return p.member.Last().Status == rooms.Streaming }) {
 		keys = append(keys, bind("Ctrl+X", "stop every answer", func() effect { return c.stop() }, "ctrl+x").hinted("stop").weighing(2))
@@ -193,17 +221,18 @@ func (c composer) otherKey(_ scene, pressed tea.KeyMsg) effect { //nolint:unpara
 }
 
 // narrowTo makes one member the only recipient or, if it is that already, everyone a recipient.
-func (c composer) narrowTo(one *pane) {
-	alone := slices.Equal(c.recipients(), []string{one.member.Model})
+func (c composer) narrowTo(one *pane) effect {
+	alone, out := slices.Equal(c.Included(), []string{one.member.Model}), map[string]bool{}
 	for _, p := range c.panes {
-		p.leftOut = !alone && p != one
+		out[p.member.Model] = !alone && p != one
 	}
+	return c.leaveOut(out)
 }
 
 // send keeps the draft until the message is stored.
 func (c composer) send() effect {
 	// They are always named, so that a member who has just been added from elsewhere gets nothing unseen.
-	prompt := rooms.Prompt{Content: c.draft.String(), Audience: rooms.Only(c.recipients()...)}
+	prompt := rooms.Prompt{Content: c.draft.String(), Audience: rooms.Only(c.Included()...)}
 	switch {
 	case prompt.Content == "":
 		return nil
@@ -211,9 +240,9 @@ func (c composer) send() effect {
 		return flash{text: "Every model is left out. Ctrl+T brings this one back.", role: themes.Warning}
 	}
 	sent := effectFunc(func(*console) tea.Cmd {
-		c.draft = editor{}
+		*c.draft = editor{}
 		for _, p := range c.panes {
-			p.held = p.held && p.leftOut
+			p.held = p.held && p.member.LeftOut
 		}
 		return nil
 	})

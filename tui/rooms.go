@@ -1,8 +1,10 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -27,7 +29,8 @@ type roomsTab struct {
 	service rooms.Service
 	news    chan roomNews
 	list    roomList
-	room    *roomView // nil in the list
+	room    *roomView          // nil in the list
+	drafts  map[string]*editor // by room, for this run
 }
 
 func (t *roomsTab) keys(s scene) []binding {
@@ -89,7 +92,8 @@ func (t *roomsTab) enter(v *roomView, then effect) effect {
 	return effectFunc(func(c *console) tea.Cmd {
 		var ctx context.Context
 		ctx, v.unwatch = context.WithCancel(c.ctx)
-		t.room, t.list.cursor = v, v.ID
+		v.draft = cmp.Or(t.drafts[v.ID], new(editor))
+		t.room, t.list.cursor, t.drafts[v.ID] = v, v.ID, v.draft
 		go c.watchRoom(ctx, v, v.ID)
 		return c.apply(then)
 	})
@@ -98,6 +102,22 @@ func (t *roomsTab) enter(v *roomView, then effect) effect {
 func (t *roomsTab) leave() {
 	t.room.unwatch()
 	t.room, t.list.readAt = nil, time.Time{}
+}
+
+// unsent counts the rooms that have a draft.
+func (t *roomsTab) unsent() (drafts int) {
+	for _, draft := range t.drafts {
+		if strings.TrimSpace(draft.String()) != "" {
+			drafts++
+		}
+	}
+	return drafts
+}
+
+// paste starts a message in the open room.
+func (t *roomsTab) paste(pressed tea.KeyMsg) effect {
+	t.room.draft.edit(pressed)
+	return open{composer{t.room}}
 }
 
 // roomNews is an event of a room, or why there are none for now.
@@ -142,7 +162,9 @@ func (c *console) hear(all []roomNews) tea.Cmd {
 		switch {
 		case news.of != t.room:
 		case rooms.Refused(news.err, core.CodeNotFound):
-			if t.leave(); c.tabs[c.tab].screen == t { // what is open over the room goes with it
+			delete(t.drafts, t.room.ID)
+			t.leave()
+			if c.tabs[c.tab].screen == t { // what is open over the room goes with it
 				c.stack = slices.Delete(c.stack, 0, len(c.stack))
 			}
 			return flash{text: "The room has been deleted.", role: themes.Warning}.apply(c)

@@ -97,6 +97,9 @@ func (s *scriptedRooms) Send(_ context.Context, _ string, prompt rooms.Prompt) (
 }
 
 func (s *scriptedRooms) Retry(_ context.Context, _ string, audience rooms.Audience) (rooms.Asked, error) {
+	if audience.Confirm {
+		return rooms.Asked{}, record(s, "release", audience.Models)
+	}
 	return rooms.Asked{}, record(s, "retry", audience.Models)
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"signalbox/core/rooms"
 	"signalbox/themes"
 )
@@ -76,7 +78,11 @@ func (t *roomsTab) rename(id, title string) effect {
 }
 
 func (t *roomsTab) delete(room rooms.Summary) effect {
-	erase := t.change(say("The room is erased."), func(ctx context.Context, service rooms.Service) error { return service.Delete(ctx, room.ID) })
+	erased := effectFunc(func(c *console) tea.Cmd {
+		delete(t.drafts, room.ID)
+		return say("The room is erased.").apply(c)
+	})
+	erase := t.change(erased, func(ctx context.Context, service rooms.Service) error { return service.Delete(ctx, room.ID) })
 	return confirm(fmt.Sprintf("Delete the room %q?", room.Title), "delete", erase,
 		fmt.Sprintf("Its %s will be erased for good. `signalbox rooms export %s` saves a copy first.", count(messagesIn(room), "message"), room.ID))
 }

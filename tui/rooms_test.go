@@ -16,7 +16,11 @@ import (
 
 func TestRoomKeysAskTheRooms(t *testing.T) {
 	const all = `"models":["qwen3:8b","gemma3:1b","gpt-oss:120b-cloud"]`
+	leaving := func(gemma, gpt, qwen bool) string {
+		return fmt.Sprintf(`edit {"members":[{"model":"gemma3:1b","left_out":%t},{"model":"gpt-oss:120b-cloud","left_out":%t},{"model":"qwen3:8b","left_out":%t}]}`, gemma, gpt, qwen)
+	}
 	for keys, want := range map[string]string{
+		"D n enter x":                              `stop ["qwen3:8b"]`,
 		"n enter":                                  `create ["gemma3:1b"]`,
 		"n qw space gem space enter":               `create ["qwen3:8b","gemma3:1b"]`,
 		"n space space down space coder enter":     `create ["qwen3:8b","coder"]`,
@@ -25,9 +29,9 @@ func TestRoomKeysAskTheRooms(t *testing.T) {
 		"D y":                                      `delete "room_1"`,
 		"D n":                                      ``,
 		"enter enter enter hi enter":               `send {"content":"hi",` + all + `}`,
-		"enter enter tab ctrl+t hi enter":          `send {"content":"hi","models":["gemma3:1b"]}`,
-		"enter enter ctrl+t ctrl+t hi enter":       `send {"content":"hi",` + all + `}`,
-		"enter space enter hi esc enter ! enter":   `send {"content":"hi!","models":["gemma3:1b","gpt-oss:120b-cloud"]}`,
+		"enter enter tab ctrl+t hi enter":          leaving(false, true, true) + `, send {"content":"hi","models":["gemma3:1b"]}`,
+		"enter enter ctrl+t ctrl+t hi enter":       leaving(true, true, false) + ", " + leaving(false, false, false) + `, send {"content":"hi",` + all + `}`,
+		"enter space enter hi esc enter ! enter":   `edit {"members":[{"model":"qwen3:8b","left_out":true}]}, send {"content":"hi!","models":["gemma3:1b","gpt-oss:120b-cloud"]}`,
 		"enter x X":                                `stop ["qwen3:8b"], stop null`,
 		"enter left r":                             `retry ["gpt-oss:120b-cloud"]`,
 		"enter tab r y":                            `retry ["gemma3:1b"]`,
@@ -128,7 +132,7 @@ func TestAnOverflowIsOfferedAWindowThatFits(t *testing.T) {
 	r := busyRig(t)
 	r.stored.room = longRoom(1, 200)
 	problem := core.PromptTooLong(10_000, 1000)
-	r.stored.room.Members[0].Messages[199] = rooms.Message{Role: core.RoleAssistant, Status: rooms.Failed, Receipt: rooms.Receipt{Problem: &rooms.Problem{Code: problem.Code, Message: problem.Message}}}
+	r.stored.room.Members[0].Messages[199] = rooms.Message{Role: core.RoleAssistant, Status: rooms.Failed, Receipt: rooms.Receipt{Problem: &rooms.Problem{Code: problem.Code, Message: problem.Message, Window: 15}}}
 	const want = `edit {"members":[{"model":"model-0","system":"","options":{"window":15}}]}, retry ["model-0"]`
 	if view := r.press("3 enter").View(); !strings.Contains(view, "w window") || strings.Join(r.press("w enter").source.asked, ", ") != want {
 		t.Error(view, r.source.asked)

@@ -25,7 +25,7 @@ func newBrush(renderer *lipgloss.Renderer, palette themes.Palette) brush {
 func (b brush) codesFor(s style) codes {
 	c, known := b.codes[s]
 	if !known {
-		derived := b.renderer.NewStyle().Bold(s.bold).Italic(s.italic).Reverse(s.inverse)
+		derived := b.renderer.NewStyle().Bold(s.bold).Italic(s.italic).Reverse(s.inverse).Strikethrough(s.struck)
 		if colour := b.palette[s.role]; colour != "" {
 			derived = derived.Foreground(lipgloss.Color(colour))
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -19,12 +20,16 @@ import (
 	"signalbox/core/rooms"
 )
 
+// inputPatience is how long standard input is waited for in silence.
+const inputPatience = 2 * time.Second
+
 // A question is one use of the ask command.
 type question struct {
 	*flags
-	models       []string
-	room, system string
-	discard      bool
+	models           []string
+	room, system     string
+	window           int
+	discard, confirm bool
 }
 
 func askCommand(f *flags) *cobra.Command {
@@ -34,16 +39,24 @@ func askCommand(f *flags) *cobra.Command {
 		Example: "  signalbox ask -m qwen3:8b -m gemma3:12b \"Why is the sky blue?\"\n  git diff | signalbox ask \"Write a commit message for this.\"",
 		RunE:    q.ask,
 	})
-	cmd.Flags().StringArrayVarP(&q.models, "model", "m", nil, "a `model` to ask; repeat it for several (default auto, or all of the room's)")
+	cmd.Flags().StringSliceVarP(&q.models, "model", "m", nil, "a `model` to ask; repeat it, or use commas, for several (default auto, or all of the room's)")
 	cmd.Flags().StringVar(&q.room, "room", "", "continue the room with this `id`")
 	cmd.Flags().StringVar(&q.system, "system", "", "the models' system `prompt`")
 	cmd.Flags().BoolVar(&q.discard, "discard", false, "erase the room afterwards")
-	cmd.MarkFlagsMutuallyExclusive("room", "discard")
+	cmd.Flags().IntVar(&q.window, "window", 0, "from now on, send the models only their last `N` messages; 0 for all")
+	cmd.Flags().BoolVar(&q.confirm, "confirm", false, "let a history that was written under local_only go to a remote model")
 	return cmd
 }
 
 func (q *question) ask(cmd *cobra.Command, args []string) (err error) {
+	switch {
+	case q.room != "" && q.discard:
+		return misuse{errors.New("--discard would erase the room that --room continues; give one of them")}
+	case q.window < 0:
+		return misuse{errors.New("--window must be 0 or more")}
+	}
 	prompt := rooms.Prompt{Audience: rooms.Only(q.models...)}
+	prompt.Confirm = q.confirm
 	if name := cmp.Or(q.policy, os.Getenv("SIGNALBOX_POLICY")); name != "" { // a running Signalbox may have a looser one
 		policy, err := core.ParsePolicy(name)
 		if err != nil {
@@ -59,47 +72,63 @@ func (q *question) ask(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer release()
-	id, err := q.prepare(cmd.Context(), service)
+	room, err := q.open(cmd.Context(), service)
 	if err != nil {
 		return err
 	}
-	anyway := context.WithoutCancel(cmd.Context())
-	if q.discard {
-		defer func() { err = errors.Join(err, service.Delete(anyway, id)) }()
+	stay := visit{service: service, id: room.ID, made: q.room == "", discard: q.discard}
+	if room, stay.added, err = q.seat(cmd, service, room); err == nil {
+		room, err = q.converse(cmd, service, room, prompt)
 	}
-	asked, err := service.Send(cmd.Context(), id, prompt)
-	if err != nil {
-		return err
+	kept, cleaning := stay.tidy(context.WithoutCancel(cmd.Context()), room)
+	if kept && stay.made && !q.json {
+		tell(cmd.ErrOrStderr(), "--room %s continues this", stay.id)
 	}
+	return cmp.Or(cleaning, unlessUnread(err))
+}
 
+// converse sends the prompt and prints the answers. It returns the room as it was last seen.
+func (q *question) converse(cmd *cobra.Command, service rooms.Service, room rooms.Room, prompt rooms.Prompt) (rooms.Room, error) {
+	asked, err := service.Send(cmd.Context(), room.ID, prompt)
+	if _, refused := errors.AsType[*core.Error](err); refused {
+		return room, err
+	}
+	if err != nil { // it may have been stored all the same
+		return rooms.Room{}, err
+	}
 	printer := answerPrinter{out: textOutput(cmd), news: cmd.ErrOrStderr(), places: asked.Answers}
 	if q.json {
 		printer.out = io.Discard
 	}
-	room, err := printer.follow(service.Watch(cmd.Context(), id, ""))
+	after, err := printer.follow(service.Watch(cmd.Context(), room.ID, ""))
 	if cmd.Context().Err() != nil {
 		err = errors.New("interrupted")
 	}
 	if err != nil { // nobody is left to read the answers
-		_ = service.Stop(anyway, id, prompt.Choice)
-		return err
+		var ours rooms.Choice
+		for _, place := range asked.Answers {
+			ours.Models = append(ours.Models, place.Model)
+		}
+		_ = service.Stop(context.WithoutCancel(cmd.Context()), room.ID, ours)
+		return after, err
 	}
 	if q.json {
-		err = printJSON(cmd, room)
-	}
-	if !q.discard && q.room == "" && isTerminal(cmd.ErrOrStderr()) {
-		tell(cmd.ErrOrStderr(), "--room %s continues this", id)
+		err = printJSON(cmd, after)
 	}
 	if err == nil && printer.fellShort {
-		return errReported
+		err = errReported
 	}
-	return err
+	return after, err
 }
 
 // readPrompt is the arguments, followed by what is piped in.
 func readPrompt(cmd *cobra.Command, args []string) (string, error) {
 	parts := []string{strings.Join(slices.DeleteFunc(args, func(arg string) bool { return arg == "-" }), " ")}
 	if input := cmd.InOrStdin(); !isTerminal(input) {
+		hint := time.AfterFunc(inputPatience, func() {
+			tell(cmd.ErrOrStderr(), "waiting for the end of standard input; if there is none to give, add </dev/null")
+		})
+		defer hint.Stop()
 		piped, err := interruptibly(cmd.Context(), func() ([]byte, error) {
 			return io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), rooms.MaxText+1))
 		})
@@ -137,36 +166,4 @@ func (f *flags) ownRooms(context.Context) (rooms.Service, func(), error) {
 	}
 	a.work()
 	return a.rooms, a.stopWork, nil
-}
-
-// prepare makes or finds the room, and seats the models in it.
-func (q *question) prepare(ctx context.Context, service rooms.Service) (id string, err error) {
-	var room rooms.Room
-	switch {
-	case q.room != "":
-		room, err = findRoom(ctx, service, q.room)
-	case len(q.models) == 0:
-		room, err = service.Create(ctx, rooms.Plan{Models: []string{core.Auto}})
-	default:
-		room, err = service.Create(ctx, rooms.Plan{Models: q.models})
-	}
-	if err != nil {
-		return "", err
-	}
-	var edit rooms.Edit
-	asked := q.models
-	if len(asked) == 0 {
-		asked = room.Models()
-	}
-	for _, model := range asked {
-		if q.system != "" {
-			edit.Members = append(edit.Members, rooms.MemberEdit{Model: model, System: &q.system})
-		} else if room.Member(model) == nil {
-			edit.Members = append(edit.Members, rooms.MemberEdit{Model: model})
-		}
-	}
-	if len(edit.Members) > 0 {
-		err = service.Edit(ctx, room.ID, edit)
-	}
-	return room.ID, err
 }

@@ -63,16 +63,8 @@ func (p *answerPrinter) catchUp(room *rooms.Room) error {
 
 // remark says on standard error what the text alone would hide.
 func (p *answerPrinter) remark(name string, answer rooms.Message) {
-	p.fellShort = p.fellShort || answer.Status != rooms.Done
-	switch {
-	case answer.Problem != nil:
-		tell(p.news, "%s: %s", name, core.Clean(answer.Problem.Message, 2000))
-	case answer.Status != rooms.Done:
-		tell(p.news, "%s: the answer was %s", name, answer.Status)
-	case answer.Finish == core.FinishLength:
-		tell(p.news, "%s: the answer ended at a limit on its tokens", name)
-	}
-	if answer.Omitted > 0 {
-		tell(p.news, "%s: its window left out the %d oldest messages", name, answer.Omitted)
+	p.fellShort = p.fellShort || answer.Cut()
+	for _, caveat := range answer.Caveats() {
+		tell(p.news, "%s: %s", name, caveat.Text)
 	}
 }

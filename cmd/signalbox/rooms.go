@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode"
 
 	"github.com/charmbracelet/x/term"
@@ -35,11 +37,13 @@ func roomsCommand(f *flags) *cobra.Command {
 				return err
 			}
 			defer release()
-			return action(cmd, service, args)
+			return unlessUnread(action(cmd, service, args))
 		}}
 	}
+	const anID = "a room's id, which `signalbox rooms list` shows"
+	one := func(what string) cobra.PositionalArgs { return needing(what, 1) }
 	var format string
-	export := sub("export ID", "Print a room as JSON, which import reads, or as Markdown", cobra.ExactArgs(1),
+	export := sub("export ID", "Print a room as JSON, which import reads, or as Markdown", one(anID),
 		func(cmd *cobra.Command, service rooms.Service, args []string) error {
 			return exportRoom(cmd, service, args[0], format)
 		})
@@ -49,12 +53,35 @@ func roomsCommand(f *flags) *cobra.Command {
 	root := &cobra.Command{Use: "rooms", Short: "List, show, export, import and delete rooms; it needs no running Signalbox"}
 	root.AddCommand(
 		f.reporting(sub("list [WORD...]", "List the rooms, or those that hold every word", cobra.ArbitraryArgs, f.listRooms)),
-		f.reporting(sub("show ID", "Print each history of the room whose id starts with ID", cobra.ExactArgs(1), f.showRoom)),
+		f.reporting(sub("show ID", "Print each history of the room whose id starts with ID", one(anID), f.showRoom)),
 		export,
-		f.reporting(sub("import FILE", "Add the rooms of an export, or of a mongoexport of chat_sessions; - is standard input", cobra.ExactArgs(1), f.importRooms)),
-		sub("delete ID", "Erase a room", cobra.ExactArgs(1), deleteRoom),
+		f.reporting(sub("import FILE", "Add the rooms of an export, or of a mongoexport of chat_sessions; - is standard input", one("a file, or - for standard input"), f.importRooms)),
+		sub("delete ID...", "Erase rooms", needing(anID, math.MaxInt), deleteRooms),
 	)
 	return root
+}
+
+// needing takes from one argument to the most, and says what they are.
+func needing(what string, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0:
+			return fmt.Errorf("rooms %s needs %s", cmd.Name(), what)
+		case len(args) > most:
+			return fmt.Errorf("rooms %s takes just %s", cmd.Name(), what)
+		}
+		return nil
+	}
+}
+
+// unlessUnread drops the error of writing to a reader that has had enough, such as head.
+func unlessUnread(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		if _, toFile := errors.AsType[*os.PathError](err); toFile { // and not to a Signalbox that has gone
+			return nil
+		}
+	}
+	return err
 }
 
 // rooms finds the rooms of the running Signalbox or, if this data folder has none, has alone open them here.
@@ -92,13 +119,17 @@ func roomID(ctx context.Context, service rooms.Service, given string) (string, e
 	if err != nil || slices.ContainsFunc(list, func(room rooms.Summary) bool { return room.ID == given }) {
 		return given, err
 	}
-	bare := func(id string) string { return strings.TrimPrefix(strings.ToLower(id), "room_") }
+	const common = "room_"
+	bare := func(id string) string { return strings.TrimPrefix(strings.ToLower(id), common) }
 	list = slices.DeleteFunc(list, func(room rooms.Summary) bool {
 		return bare(given) == "" || !strings.HasPrefix(bare(room.ID), bare(given))
 	})
 	switch len(list) {
 	case 0:
-		return "", errors.New("no room has that id; `signalbox rooms list` shows those that exist")
+		if strings.HasPrefix(common, strings.ToLower(given)) {
+			return "", errors.New("every new room's id starts that way; give more of it")
+		}
+		return "", fmt.Errorf("no room has that id (%s); `signalbox rooms list` shows those that exist", core.Clean(given, core.MaxNameLength))
 	case 1:
 		return list[0].ID, nil
 	default:
@@ -179,15 +210,25 @@ func (f *flags) importRooms(cmd *cobra.Command, service rooms.Service, args []st
 	return err
 }
 
-func deleteRoom(cmd *cobra.Command, service rooms.Service, args []string) error {
-	id, err := roomID(cmd.Context(), service, args[0])
-	if err == nil {
-		err = service.Delete(cmd.Context(), id)
+// deleteRooms erases none unless it finds them all.
+func deleteRooms(cmd *cobra.Command, service rooms.Service, args []string) error {
+	var ids []string
+	for _, given := range args {
+		id, err := roomID(cmd.Context(), service, given)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
 	}
-	if err == nil {
-		_, err = fmt.Fprintf(textOutput(cmd), "Deleted %s.\n", id)
+	for _, id := range ids {
+		if err := service.Delete(cmd.Context(), id); err != nil {
+			return err
+		}
+		_, _ = fmt.Fprintf(textOutput(cmd), "Deleted %s.\n", id) // a reader that has gone must not spare the rest
 	}
-	return err
+	return nil
 }
 
 // interruptibly lets Ctrl+C end a wait for standard input.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -104,7 +105,7 @@ func TestAskReadsStandardInputAndKeepsATerminalSafe(t *testing.T) {
 	config := "listen: " + realserver.FreeAddress(t) + "\nproviders: [{name: p, type: ollama, url: '" + server.URL + "'}]"
 	command := program(t, config, "ask", "-m", "a", "Explain:")
 	command.Stdin = strings.NewReader("\ufeffall:\n\tmake\n")
-	out, err := command.CombinedOutput()
+	out, err := command.Output()
 	same(t, "exit", err, nil)
 	same(t, "in a pipe", string(out), "\x1b]0;title\a世\n")
 	same(t, "sent", spoken(server.Last().Get("messages")), "user: Explain:\n\nall:\n\tmake\n")
@@ -202,4 +203,17 @@ func closed(signal <-chan struct{}) bool {
 	default:
 		return false
 	}
+}
+
+func TestAskSaysWhenItWaitsForStandardInput(t *testing.T) {
+	command := program(t, alone(t, threeModels(t, nil)), "ask", "-m", "a", "hi")
+	input, _ := command.StdinPipe()
+	news, _ := command.StderrPipe()
+	same(t, "start", command.Start(), nil)
+	giveUp := time.AfterFunc(10*inputPatience, func() { _ = input.Close() })
+	defer giveUp.Stop()
+	hint, _ := bufio.NewReader(news).ReadString('\n')
+	contains(t, hint, "</dev/null")
+	_ = input.Close()
+	same(t, "exit", command.Wait(), nil)
 }

@@ -171,10 +171,12 @@ func TestACopyReplacesAHistoryAndCanBeUndone(t *testing.T) {
 func TestALongHistoryIsRefusedUntilThereIsAWindow(t *testing.T) {
 	server := threeModels(t, nil)
 	room := one(t, "ollama", server.URL).newRoom("a")
-	room.say(strings.Repeat("word ", 40_000))
+	alone := room.say(strings.Repeat("word ", 40_000)).Get("members.0.messages.1.error")
+	contains(t, alone.Raw, "too long by itself")
+	lacks(t, alone.Raw, "give ask --window", `"window"`)
 	answer := room.say("short").Get("members.0.messages.3")
 	same(t, "code", answer.Get("error.code").String(), "context_length_exceeded")
-	contains(t, answer.Get("error.message").String(), "Nothing was cut", "window")
+	contains(t, answer.Get("error.message").String(), "Nothing was cut", "press w", "--window "+answer.Get("error.window").Raw)
 	same(t, "prompts", len(server.Prompts()), 0)
 
 	room.patch(`{"members":[{"model":"a","system":"Be brief.","options":{"window":2}}]}`).is(200)
@@ -263,8 +265,9 @@ func TestTheRoomsCommandsWithAndWithoutASignalbox(t *testing.T) {
 			r := startRouterIn(t, dir, config)
 			defer func() { same(t, "requests that it served", r.engine.Journal().Totals().Requests, 7) }()
 		}
-		same(t, "answers", sh.run(0, "ask -m a -m b --system Short. first question"), "## a\n\nI am a\n\n## b\n\nI am b\n")
+		answers := sh.run(0, "ask -m a -m b --system Short. first question")
 		id := gjson.Get(sh.run(0, "rooms list --json question"), "rooms.0.id").String()
+		same(t, "answers", answers, "## a\n\nI am a\n\n## b\n\nI am b\nsignalbox: --room "+id+" continues this\n")
 		same(t, "one answer", sh.run(0, "ask --room "+strings.ToLower(id[5:9])+" -m b more"), "I am b\n")
 		same(t, "sent", spoken(server.Last().Get("messages")), "system: Short. | user: first question | assistant: I am b | user: more")
 		contains(t, sh.run(1, "ask --discard -m far:cloud -m c hello"), "I am c", "far:cloud: ", "local_only")

@@ -82,11 +82,19 @@ func (r *Room) chosen(models ...string) (members []*Member, err error) {
 		}
 	}
 	for i := range r.Members {
-		if len(models) == 0 || slices.Contains(models, r.Members[i].Model) {
+		if len(models) == 0 || r.among(models, r.Members[i].Model) {
 			members = append(members, &r.Members[i])
 		}
 	}
 	return members, nil
+}
+
+// among reports whether one of the names means the member.
+func (r *Room) among(models []string, member string) bool {
+	return slices.ContainsFunc(models, func(model string) bool {
+		meant := r.Member(model)
+		return meant != nil && meant.Model == member
+	})
 }
 
 // admit finds a member, or adds it with an empty history.
@@ -204,13 +212,14 @@ func (h *Host) Edit(ctx context.Context, id string, edit Edit) error {
 			return err
 		}
 		room.Title = *cmp.Or(edit.Title, &room.Title)
-		room.Members = slices.DeleteFunc(room.Members, func(m Member) bool { return slices.Contains(edit.Remove, m.Model) })
+		room.Members = slices.DeleteFunc(slices.Clone(room.Members), func(m Member) bool { return room.among(edit.Remove, m.Model) })
 		for _, change := range edit.Members {
 			member, err := room.admit(w, change.Model)
 			if err != nil {
 				return err
 			}
 			member.System, member.Options = *cmp.Or(change.System, &member.System), *cmp.Or(change.Options, &member.Options)
+			member.LeftOut = *cmp.Or(change.LeftOut, &member.LeftOut)
 		}
 		if len(room.Members) == 0 && len(edit.Remove) > 0 {
 			return invalid("remove", "A room needs at least one model. Add another first, or delete the room.")

@@ -1,8 +1,6 @@
 package rooms
 
 import (
-	"fmt"
-	"slices"
 	"strconv"
 
 	"signalbox/core"
@@ -27,11 +25,7 @@ func (m *Member) request(history []Message) (_ *core.Request, omitted int) {
 		add(core.RoleSystem, m.System)
 	}
 
-	start := 0
-	if window := m.Options.Window; window > 0 && window < len(history) {
-		start = len(history) - window // and on to a question, since some templates refuse to open with an answer
-		start += max(slices.IndexFunc(history[start:], func(m Message) bool { return m.Role == core.RoleUser }), 0)
-	}
+	start := windowStart(history, m.Options.Window)
 	for i, message := range history {
 		switch {
 		case message.Role == core.RoleAssistant && message.Content == "": // it failed before its first word
@@ -42,27 +36,4 @@ func (m *Member) request(history []Message) (_ *core.Request, omitted int) {
 		}
 	}
 	return request, omitted
-}
-
-// FittingWindow proposes a window after the last answer has failed for a history too long. It leaves a quarter of the context free.
-func (m *Member) FittingWindow() (window int) {
-	last := m.Last()
-	if last.Problem == nil {
-		return 0
-	}
-	tokens, limit := 1, 1
-	_, _ = fmt.Sscanf(last.Problem.Message, "prompt is too long: %d tokens > %d", &tokens, &limit) // the wording that agents rely on too
-	history := m.Messages[:len(m.Messages)-1]
-	sent, size := history[min(max(last.Omitted, 0), len(history)):], 0
-	for _, message := range sent {
-		size += len(message.Content)
-	}
-	room := 0.75 * float64(size) * float64(limit) / float64(max(tokens, 1))
-	for _, message := range slices.Backward(sent) {
-		if room -= float64(len(message.Content)); room < 0 {
-			break
-		}
-		window++
-	}
-	return max(window, 1)
 }

@@ -22,7 +22,7 @@ const (
 const (
 	// CodeBusy means that a member is still answering.
 	CodeBusy core.Code = "member_busy"
-	// CodeConfirm means that a copy may take a local history to a remote model.
+	// CodeConfirm means that a local history would go to a remote model.
 	CodeConfirm core.Code = "confirmation_required"
 )
 
@@ -83,13 +83,19 @@ type Message struct {
 	Receipt
 }
 
-// A Receipt says how an answer came about.
+// A Receipt says how a message came about.
 type Receipt struct {
+	// LocalOnly marks a message that was written under local_only. Its history stays local until it is Released.
+	LocalOnly bool `json:"local_only,omitempty"`
+	// Released means that the user has let the history up to here go to a remote model.
+	Released bool `json:"released,omitempty"`
+
 	ServedBy        *core.Selection `json:"served_by,omitempty"`
 	Omitted         int             `json:"omitted_messages,omitempty"` // by the member's window
 	Ignored         []string        `json:"ignored,omitempty"`
 	Finish          core.Finish     `json:"finish_reason,omitempty"`
 	Problem         *Problem        `json:"error,omitempty"`
+	RetryProblem    *Problem        `json:"retry_error,omitempty"` // of a retry that gave no text, and so replaced nothing
 	Usage           *core.Usage     `json:"usage,omitempty"`
 	CostUSD         *float64        `json:"cost_usd,omitempty"`
 	FirstTokenMS    int64           `json:"first_token_ms,omitempty"`
@@ -100,6 +106,7 @@ type Receipt struct {
 type Problem struct {
 	Code    core.Code `json:"code"`
 	Message string    `json:"message"`
+	Window  int       `json:"window,omitempty"` // one that should fit, after a history too long
 }
 
 // A Summary is a room as a list shows it.
@@ -129,12 +136,27 @@ type Match struct {
 	Excerpt string `json:"excerpt"`
 }
 
-// Member finds a member by its name; nil if there is none.
-func (r *Room) Member(model string) *Member {
-	if at := slices.IndexFunc(r.Members, func(m Member) bool { return m.Model == model }); at >= 0 {
-		return &r.Members[at]
+// Member finds a member by its name, with or without the default tag; nil if there is none.
+func (r *Room) Member(model string) (found *Member) {
+	for i := range r.Members {
+		switch member := &r.Members[i]; {
+		case member.Model == model:
+			return member
+		case strings.TrimSuffix(member.Model, core.DefaultTag) == strings.TrimSuffix(model, core.DefaultTag):
+			found = member
+		}
 	}
-	return nil
+	return found
+}
+
+// Included lists the names of the members that are not left out.
+func (r *Room) Included() (models []string) {
+	for i := range r.Members {
+		if !r.Members[i].LeftOut {
+			models = append(models, r.Members[i].Model)
+		}
+	}
+	return models
 }
 
 // Models lists the members' names.
@@ -164,8 +186,10 @@ func TitleFrom(text string) string {
 // Check names the first thing about the room that cannot be stored.
 func (r *Room) Check() error {
 	switch {
-	case !core.IsPlainName(r.ID) || r.ID == "." || r.ID == "..":
-		return invalid("id", "A room's id must be printable text of at most %d characters.", core.MaxNameLength)
+	case !core.IsPlainName(r.ID) || slices.Contains([]string{".", "..", "/"}, r.ID): // no path can name these
+		return invalid("id", `A room's id must be printable text of at most %d characters, and not ".", ".." or "/".`, core.MaxNameLength)
+	case !writable(r.Created) || !writable(r.Updated):
+		return invalid("created_at", "A room's times must be within the years 0 to 9999, in UTC.")
 	case utf8.RuneCountInString(r.Title) > MaxTitle:
 		return invalid("title", "A title has at most %d characters.", MaxTitle)
 	case len(r.Members) > MaxMembers:
@@ -187,8 +211,15 @@ func (m *Member) check() error {
 	if strings.TrimSpace(m.Model) == "" || utf8.RuneCountInString(m.Model) > core.MaxNameLength {
 		return invalid("model", "A model's name has 1 to %d characters.", core.MaxNameLength)
 	}
+	if len(m.System) > MaxText {
+		return invalid("system", "A system prompt has at most %d MiB.", MaxText>>20)
+	}
 	for i, message := range m.Messages {
 		switch {
+		case len(message.Content) > MaxText || len(message.Reasoning) > MaxText:
+			return invalid("content", "Message %d of %s is larger than the limit of %d MiB.", i+1, quoted(m.Model), MaxText>>20)
+		case !writable(message.Time):
+			return invalid("created_at", "The time of message %d of %s must be within the years 0 to 9999, in UTC.", i+1, quoted(m.Model))
 		case !slices.Contains([]core.Role{core.RoleSystem, core.RoleUser, core.RoleAssistant}, message.Role):
 			return invalid("role", "Message %d of %s has the role %s; it must be system, user or assistant.", i+1, quoted(m.Model), quoted(string(message.Role)))
 		case !slices.Contains([]Status{Streaming, Done, Failed, Interrupted}, message.Status):
@@ -215,6 +246,9 @@ func (o Options) Check() error {
 	}
 	return nil
 }
+
+// writable reports whether JSON can hold the time as a store gives it back.
+func writable(t time.Time) bool { return t.UTC().Year() >= 0 && t.UTC().Year() <= 9999 }
 
 func invalid(param, format string, args ...any) error {
 	return core.Errorf(core.CodeInvalidRequest, format, args...).In(param)

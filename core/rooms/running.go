@@ -3,6 +3,7 @@ package rooms
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -11,8 +12,10 @@ import (
 )
 
 const (
-	// savePace is the most of a growing answer that a crash can lose.
+	// savePace is the most that a crash can lose of a growing answer of ordinary size.
 	savePace = 250 * time.Millisecond
+	// paceBytes is how much a save may write for each savePace of the pause after it, since it writes answers whole.
+	paceBytes = 1 << 20
 	// quietPace is how often a silent answer is checked on, and a failed save tried again.
 	quietPace = time.Second
 )
@@ -41,6 +44,8 @@ func errClosing() *core.Error {
 	return core.Errorf(core.CodeShuttingDown, "%s", core.CodeShuttingDown.Meaning())
 }
 
+func errStopped() *core.Error { return core.Errorf(core.CodeCancelled, "The answer was stopped.") }
+
 // stop cancels the turns, and waits for them until ctx ends.
 func stop(ctx context.Context, turns []*turn, cause *core.Error) {
 	for _, t := range turns {
@@ -67,6 +72,10 @@ func (h *Host) Close(ctx context.Context) {
 	h.closing = true
 	h.mu.Unlock()
 	stop(ctx, h.running(), errClosing())
+	for len(h.running()) > 0 && ctx.Err() == nil { // a last save has failed, and Run tries it again
+		notify.Poke(h.unsaved)
+		notify.Sleep(ctx, savePace)
+	}
 }
 
 // Run saves the answers as they grow, until ctx ends.
@@ -79,26 +88,35 @@ func (h *Host) Run(ctx context.Context) {
 		case <-h.unsaved:
 		case <-quiet:
 		}
-		if quiet = nil; len(h.running()) == 0 {
+		quiet = nil
+		if len(h.running()) == 0 {
 			continue
 		}
-		if quiet = time.After(quietPace); h.save() > 0 { // until there are words, no pause: the first are saved at once
-			notify.Sleep(ctx, savePace)
+		quiet = time.After(quietPace)
+		if size := h.save(); size > 0 { // until there are words, no pause: the first are saved at once
+			notify.Sleep(ctx, savePace*time.Duration(1+size/paceBytes))
 		}
 	}
 }
 
-// save writes every answer under way in one transaction, and lets go of those that it has stored for good.
-// It returns how many bytes of text they have.
+// save writes the answers that have changed in one transaction, and lets go of those that it has stored for good.
+// It returns how many bytes of text it had to write.
 func (h *Host) save() (size int) {
 	h.saving.Lock()
 	defer h.saving.Unlock()
 	var finished, displaced []*turn
+	written := map[*turn]Message{}
 	err := h.store.Change(context.Background(), func(w Writer) error {
 		for _, t := range h.running() {
-			answer := t.soFar()
-			size += len(answer.Content) + len(answer.Reasoning)
-			kept, err := w.Update(t.member.History, t.index, answer)
+			answer := t.toStore()
+			var kept bool
+			var err error
+			if reflect.DeepEqual(answer, t.saved) {
+				kept, err = t.awaited(w)
+			} else {
+				written[t], size = answer, size+len(answer.Content)+len(answer.Reasoning)
+				kept, err = t.store(w, answer)
+			}
 			switch {
 			case err != nil:
 				return err
@@ -115,6 +133,9 @@ func (h *Host) save() (size int) {
 		return size
 	}
 	h.engine.Notice("rooms", nil)
+	for t, answer := range written {
+		t.saved = answer
+	}
 	for _, t := range displaced {
 		t.cancel(core.Errorf(core.CodeCancelled, "The answer was stopped, or its room deleted."))
 	}

@@ -45,39 +45,43 @@ func (h *Host) Send(ctx context.Context, id string, prompt Prompt) (Asked, error
 		return Asked{}, core.Errorf(core.CodeTooLarge, "A message has at most %d MiB.", MaxText>>20).In("content")
 	}
 	message := Message{Role: core.RoleUser, Content: strings.ToValidUTF8(prompt.Content, "\ufffd"), Status: Done, Time: now()}
-	return h.ask(ctx, id, prompt.Audience, func(w Writer, room *Room, member *Member) (int, error) {
+	message.LocalOnly = h.localOnly(prompt.Policies)
+	return h.ask(ctx, id, prompt.Audience, func(w Writer, room *Room, member *Member) (tail, error) {
 		last, err := idle(w, member)
 		if err != nil {
-			return 0, err
+			return tail{}, err
 		}
 		room.Title = cmp.Or(room.Title, TitleFrom(message.Content))
-		return last.index + 2, w.Put(member.History, last.index+1, message)
+		return tail{index: last.index + 2}, w.Put(member.History, last.index+1, message)
 	})
 }
 
 // Retry implements Service.
 func (h *Host) Retry(ctx context.Context, id string, audience Audience) (Asked, error) {
-	return h.ask(ctx, id, audience, func(w Writer, _ *Room, member *Member) (int, error) {
+	return h.ask(ctx, id, audience, func(w Writer, _ *Room, member *Member) (tail, error) {
 		last, err := idle(w, member)
 		switch {
 		case last.Role == core.RoleUser: // an imported history may end so
-			return last.index + 1, err
+			return tail{index: last.index + 1}, err
 		case len(audience.Models) == 0 && (last.Status == Done || last.Status == Streaming):
-			return 0, nil
+			return tail{}, nil
+		case last.Role == core.RoleSystem && last.index > 0:
+			return tail{index: last.index + 1}, err
 		}
-		return last.index, err
+		return last, err
 	})
 }
 
-// ask starts a turn for each member of the audience. prepare readies a member's
-// history, and says at which index the answer goes; below 1 if there is to be none.
-func (h *Host) ask(ctx context.Context, id string, audience Audience, prepare func(Writer, *Room, *Member) (int, error)) (asked Asked, err error) {
+// ask starts a turn for each member of the audience. prepare readies a member's history, and says
+// at which index the answer goes, below 1 if there is to be none, and which answer is there now, if any.
+func (h *Host) ask(ctx context.Context, id string, audience Audience, prepare func(Writer, *Room, *Member) (tail, error)) (asked Asked, err error) {
 	if slices.ContainsFunc(audience.Policies, func(policy core.Policy) bool { return !slices.Contains(core.Policies(), policy) }) {
 		return asked, invalid("policies", "Each of policies must be one of: %s.", core.Join(core.Policies(), ", "))
 	}
-	if audience.Models != nil && len(audience.Models) == 0 { // a filter that has left nobody must not mean everybody
-		return asked, invalid("models", "models is empty. Name a member, or leave it out to mean all.")
+	if err := audience.check(); err != nil {
+		return asked, err
 	}
+	audience.Confirm = audience.Confirm && !h.localOnly(audience.Policies)
 	var turns []*turn
 	err = h.amend(ctx, id, func(w Writer, room *Room) error {
 		members, err := room.chosen(audience.Models...)
@@ -85,21 +89,24 @@ func (h *Host) ask(ctx context.Context, id string, audience Audience, prepare fu
 			return err
 		}
 		for _, member := range members {
-			index, err := prepare(w, room, member)
+			if member.LeftOut && len(audience.Models) == 0 {
+				continue
+			}
+			place, err := prepare(w, room, member)
 			if err != nil {
 				return err
 			}
-			if index < 1 {
+			if place.index < 1 {
 				continue
 			}
-			t := newTurn(h, id, *member, index, audience.Policies)
-			if err := w.Put(member.History, index, t.answer); err != nil {
+			t := newTurn(h, id, *member, place, audience)
+			if err := w.Put(member.History, t.index, t.saved); err != nil {
 				return err
 			}
-			turns, asked.Answers = append(turns, t), append(asked.Answers, Place{member.Model, index})
+			turns, asked.Answers = append(turns, t), append(asked.Answers, Place{member.Model, t.index})
 		}
 		if len(turns) == 0 {
-			return invalid("models", "No member has a message to answer.")
+			return invalid("models", "No member has a message to answer, apart from any that are left out.")
 		}
 		return nil
 	})
@@ -112,19 +119,33 @@ func (h *Host) ask(ctx context.Context, id string, audience Audience, prepare fu
 
 // Stop implements Service.
 func (h *Host) Stop(ctx context.Context, id string, choice Choice) error {
-	stopped := core.Errorf(core.CodeCancelled, "The answer was stopped.")
+	if err := choice.check(); err != nil {
+		return err
+	}
+	var members []*Member
+	err := h.store.View(ctx, func(r Reader) error {
+		room, err := find(r, id)
+		if err == nil {
+			members, err = room.chosen(choice.Models...)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	stopped := errStopped()
 	ours := slices.DeleteFunc(h.running(), func(t *turn) bool {
-		return t.room != id || len(choice.Models) > 0 && !slices.Contains(choice.Models, t.member.Model)
+		return t.room != id || !slices.ContainsFunc(members, func(m *Member) bool { return m.Model == t.member.Model })
 	})
 	stop(ctx, ours, stopped)
 
-	// What still streams is another process's, which gives up once it finds this.
+	// What still streams is another process's, or has yet to start. Either gives up once it finds this.
 	return h.amend(ctx, id, func(w Writer, room *Room) error {
 		members, err := room.chosen(choice.Models...)
 		for _, member := range members {
 			last, err := tailOf(w, member.History)
 			if last.Status == Streaming {
-				last.Status, last.Problem = Interrupted, &Problem{stopped.Code, stopped.Message}
+				last.Status, last.Problem = Interrupted, &Problem{Code: stopped.Code, Message: stopped.Message}
 				_, err = w.Update(member.History, last.index, last.Message)
 			}
 			if err != nil {

@@ -55,17 +55,28 @@ type MemberEdit struct {
 	Model   string   `json:"model"`
 	System  *string  `json:"system,omitempty"`
 	Options *Options `json:"options,omitempty"` // replaces them all
+	LeftOut *bool    `json:"left_out,omitempty"`
 }
 
 // A Choice names members. With none, it means all.
 type Choice struct {
-	Models []string `json:"models,omitempty"`
+	Models []string `json:"models,omitzero"`
 }
 
-// An Audience is who is to answer, and on what terms.
+// check refuses an empty list: a filter that has left nobody must not mean everybody.
+func (c Choice) check() error {
+	if c.Models != nil && len(c.Models) == 0 {
+		return invalid("models", "models is empty. Name a member, or leave it out to mean all.")
+	}
+	return nil
+}
+
+// An Audience is who is to answer, and on what terms. A member that is left out answers only if it is named.
 type Audience struct {
 	Choice
 	Policies []core.Policy `json:"policies,omitempty"` // these tighten the policy in force
+	// Confirm releases the histories that are held back, unless local_only applies.
+	Confirm bool `json:"confirm,omitempty"`
 }
 
 // Only is an audience of the members named.

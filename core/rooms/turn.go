@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,46 +26,100 @@ type turn struct {
 	index    int
 	policies []core.Policy
 	id       string
+	previous Message // the answer that a retry replaces, once it has text of its own
+	saved    Message // as the store has it; guarded by the host's saving
 
-	cancel context.CancelCauseFunc
-	ended  chan struct{}
-	whole  bool
-	err    error // why it is not
+	cancel  context.CancelCauseFunc
+	ended   chan struct{}
+	history []Message
+	held    bool // the history alone keeps the turn local
+	whole   bool
+	err     error // why it is not
+	full    bool  // it has reached MaxText
 
 	mu                 sync.Mutex
 	answer             Message
 	content, reasoning growingText
 }
 
-func newTurn(h *Host, room string, member Member, index int, policies []core.Policy) *turn {
+func newTurn(h *Host, room string, member Member, place tail, audience Audience) *turn {
 	id := core.NewID("req_")
-	return &turn{
-		host: h, room: room, member: member, index: index, policies: policies, id: id, ended: make(chan struct{}),
+	t := &turn{
+		host: h, room: room, member: member, index: place.index, policies: audience.Policies, id: id, previous: place.Message, ended: make(chan struct{}),
 		answer: Message{Role: core.RoleAssistant, Status: Streaming, Time: now(), RequestID: id},
 	}
+	t.answer.Released = audience.Confirm || place.Released
+	t.saved = t.toStore()
+	return t
 }
 
 func (t *turn) run(ctx context.Context) {
 	defer close(t.ended)
 	defer t.cancel(nil)
-	var history []Message
-	t.err = t.host.store.View(ctx, func(r Reader) (err error) {
-		history, err = r.Messages(t.member.History, 0)
+	t.err = t.host.store.View(ctx, func(r Reader) error {
+		awaited, err := t.awaited(r)
+		if !awaited {
+			return cmp.Or[error](err, errStopped())
+		}
+		t.history, err = r.Messages(t.member.History, 0)
 		return err
 	})
-	if t.err == nil && len(history) > t.index { // else the member has been removed meanwhile
-		request, omitted := t.member.request(history[:t.index])
-		t.note(func(answer *Message) { answer.Omitted = omitted })
-		// A second answer to the same question is asked for because it may differ.
-		caller := core.Caller{RequestID: t.id, Arrived: time.Now(), Client: clientName, Policies: t.policies, NoCache: true, NoStore: true}
-		t.host.engine.Chat(ctx, caller, request, t)
+	if t.err == nil {
+		t.history = t.history[:t.index]
+		t.ask(ctx)
 	}
 	t.conclude(context.Cause(ctx), t.host.engine.Journal().Find(t.id))
 	t.host.save()
 }
 
+func (t *turn) ask(ctx context.Context) {
+	request, omitted := t.member.request(t.history)
+	t.note(func(answer *Message) { answer.Omitted = omitted })
+	// A second answer to the same question is asked for because it may differ.
+	caller := core.Caller{RequestID: t.id, Arrived: time.Now(), Client: clientName, Policies: t.policies, NoCache: true, NoStore: true}
+	if !t.soFar().Released && heldBack(t.history) {
+		t.held = !t.host.localOnly(t.policies)
+		caller.Policies = append(slices.Clip(t.policies), core.LocalOnly)
+	}
+	t.host.engine.Chat(ctx, caller, request, t)
+}
+
+// awaited reports whether the store still keeps a place for the answer.
+func (t *turn) awaited(r Reader) (bool, error) {
+	last, err := tailOf(r, t.member.History)
+	return last.RequestID == t.id && last.Status == Streaming, err
+}
+
+// toStore is the answer so far. Until a retry has text it is the previous one, so that neither a failure nor a crash loses that.
+func (t *turn) toStore() Message {
+	answer, previous := t.soFar(), t.previous
+	if answer.Content != "" || previous.Content == "" || answer.Status == Done {
+		return answer
+	}
+	previous.RetryProblem, previous.Released = answer.Problem, answer.Released
+	if answer.Status == Streaming {
+		previous.Status, previous.RequestID = Streaming, t.id
+	}
+	return previous
+}
+
+// store writes the answer, and reports false if its place is gone.
+func (t *turn) store(w Writer, answer Message) (kept bool, err error) {
+	if answer.RequestID == t.id {
+		return w.Update(t.member.History, t.index, answer)
+	}
+	if kept, err = t.awaited(w); !kept {
+		return false, err
+	}
+	return true, w.Put(t.member.History, t.index, answer)
+}
+
 // conclude settles the answer's status and figures. The decision is nil if nothing was asked.
 func (t *turn) conclude(cancelled error, d *core.Decision) {
+	status, problem := Done, (*Problem)(nil)
+	if !t.whole {
+		status, problem = t.explain(cmp.Or[error](cancelled, t.err, errStopped()))
+	}
 	t.note(func(answer *Message) {
 		t.content.settle()
 		t.reasoning.settle()
@@ -71,23 +127,35 @@ func (t *turn) conclude(cancelled error, d *core.Decision) {
 			answer.ServedBy, answer.Ignored, answer.Finish, answer.Usage = d.Selected, d.Ignored, d.Finish, d.Usage
 			answer.CostUSD, answer.FirstTokenMS, answer.TokensPerSecond = d.CostUSD, d.Timing.FirstTokenMS, d.Timing.TokensPerSecond
 		}
-		if answer.Status = Done; t.whole {
-			return
-		}
-		err := cmp.Or(cancelled, t.err, errors.New("the member has left the room"))
-		problem, told := errors.AsType[*core.Error](err)
-		if !told {
-			problem = core.Errorf(core.CodeInternal, "The history could not be read: %s.", err)
-		}
-		answer.Status, answer.Problem = Failed, &Problem{problem.Code, problem.Message}
-		switch problem.Code {
-		case core.CodeCancelled, core.CodeShuttingDown:
-			answer.Status = Interrupted
-		case core.CodeContextExceeded:
-			answer.Problem.Message += " Nothing was cut. To send only the recent messages, give this member a window."
-		default:
-		}
+		answer.Status, answer.Problem = status, problem
 	})
+}
+
+// explain says why the answer is not whole, and what the user can do about it.
+func (t *turn) explain(err error) (Status, *Problem) {
+	cause, told := errors.AsType[*core.Error](err)
+	if !told {
+		cause = core.Errorf(core.CodeInternal, "The history could not be read: %s.", err)
+	}
+	const release = "This history holds a message that was written under local_only or refused by a policy, so it went to no remote model. " +
+		`To let all of it leave, press L in the console, give ask --confirm, or add "confirm": true.`
+	problem := &Problem{Code: cause.Code, Message: cause.Message}
+	switch {
+	case cause.Code == core.CodeCancelled || cause.Code == core.CodeShuttingDown:
+		return Interrupted, problem
+	case cause.Code == core.CodeContextExceeded:
+		problem.Window = t.member.fittingWindow(t.history, cause.Message)
+		if problem.Window == 0 {
+			problem.Message += " Nothing was cut. The last message is too long by itself."
+			break
+		}
+		problem.Message += fmt.Sprintf(" Nothing was cut. To send only the recent messages, press w in the console, give ask --window %d, or set options.window.", problem.Window)
+	case t.held && cause.Code == core.Code(core.RemoteBlockedByPolicy):
+		problem.Code, problem.Message = CodeConfirm, release
+	case t.held && t.soFar().Content == "" && t.host.canLeave(t.member.Model):
+		problem.Code, problem.Message = CodeConfirm, cause.Message+" "+release
+	}
+	return Failed, problem
 }
 
 // note changes the answer, and tells those who wait for it.
@@ -115,15 +183,17 @@ func (t *turn) Begin(d *core.Decision) {
 func (t *turn) Write(event core.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.full || t.content.plain.Len()+t.reasoning.plain.Len()+len(event.Data) > MaxText { // or its export could not be imported
+		t.full = true
+		t.cancel(core.Errorf(core.CodeTooLarge, "The answer was stopped at the limit of %d MiB.", MaxText>>20))
+		return
+	}
 	switch event.Kind {
 	case core.EventText, core.EventRefusal:
 		t.content.add(event.Data)
 	case core.EventReasoning:
 		t.reasoning.add(event.Data)
 	default: // a room offers no tools
-	}
-	if t.content.plain.Len()+t.reasoning.plain.Len() > MaxText {
-		t.cancel(core.Errorf(core.CodeTooLarge, "The answer was stopped at the limit of %d MiB.", MaxText>>20))
 	}
 }
 
@@ -141,7 +211,7 @@ func (t *turn) Whole(_ *core.Decision, answer *core.Answer, result core.Result) 
 }
 
 func (t *turn) End(core.Result) error {
-	t.whole = true
+	t.whole = !t.full
 	return nil
 }
 

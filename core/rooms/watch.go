@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"signalbox/core"
 	"signalbox/core/notify"
 )
 
@@ -69,16 +70,24 @@ func (w *watcher) look(ctx context.Context, now time.Time) (events []Event, err 
 	}
 
 	commits := w.commits.Load()
-	if commits == w.seen && now.Sub(w.readAt) < pollPace {
+	fromMemory := func() []Event {
 		for i, last := range w.tails {
 			events = w.tell(events, i, tail{last.index, latest(last.Message)})
 		}
-		return events, nil
+		return events
+	}
+	if commits == w.seen && now.Sub(w.readAt) < pollPace {
+		return fromMemory(), nil
 	}
 	w.seen, w.readAt = commits, now
 	room, whole, err := w.read(ctx)
-	if err != nil {
+	switch {
+	case err == nil:
+	case w.outline.ID == "" || Refused(err, core.CodeNotFound):
 		return nil, err
+	default: // another process may have locked the store; the next poll tries again
+		w.readAt = time.Now()
+		return fromMemory(), nil
 	}
 	for i := range room.Members {
 		member, from := &room.Members[i], max(w.tails[i].index, 0)
@@ -101,6 +110,7 @@ func (w *watcher) look(ctx context.Context, now time.Time) (events []Event, err 
 
 // read gets each history from the last message told, or whole if the room's outline is new.
 func (w *watcher) read(ctx context.Context) (room *Room, whole bool, err error) {
+	outline, tails := w.outline, w.tails
 	err = w.store.View(ctx, func(r Reader) error {
 		if room, err = find(r, w.id); err != nil {
 			return err
@@ -111,19 +121,22 @@ func (w *watcher) read(ctx context.Context) (room *Room, whole bool, err error) 
 			}
 			room.Members = []Member{*room.Member(w.model)}
 		}
-		outline := Room{ID: room.ID, Title: room.Title, Members: slices.Clone(room.Members)}
+		outline = Room{ID: room.ID, Title: room.Title, Members: slices.Clone(room.Members)}
 		if whole = !reflect.DeepEqual(outline, w.outline); whole {
-			w.outline, w.tails = outline, make([]tail, len(room.Members))
+			tails = make([]tail, len(room.Members))
 		}
 		for i := range room.Members {
 			member := &room.Members[i]
 			member.CanUndo = member.Replaced != 0
-			if member.Messages, err = r.Messages(member.History, max(w.tails[i].index, 0)); err != nil {
+			if member.Messages, err = r.Messages(member.History, max(tails[i].index, 0)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	if err == nil {
+		w.outline, w.tails = outline, tails
+	}
 	return room, whole, err
 }
 

@@ -70,9 +70,12 @@ func TestABadDocumentIsNamedByItsPosition(t *testing.T) {
 		with(`"messages":[],"created_at":"01/02/2024"`):                     "created_at must be a $date",
 		`{"parent_session_id":"b","model_histories":{"k":{"messages":[]}}}`: `under "k" in model_histories, it needs messages, and a model`,
 		`{"parent_session_id":"b","model_histories":{"k":{"model_name":"m","messages":[]},"j":{"model_name":"m","messages":[]}}}`: "named twice",
-		`{"signalbox_room":2,"id":"b","members":[]}`:                               "newer Signalbox",
-		`{"id":"b","members":[{"model":"m"}]}`:                                     "has no messages",
-		`{"id":"b","members":[{"model":"m","messages":[],"options":{"top_p":7}}]}`: "top_p must be",
+		`{"session_id":"/","model":"m","messages":[]}`:                                            "id must be",
+		with(`"messages":[],"created_at":"9999-12-31T23:59:59-05:00"`):                            "years 0 to 9999",
+		with(`"messages":[{"role":"user","content":"","timestamp":"0000-01-01T00:00:00+05:00"}]`): "years 0 to 9999",
+		`{"signalbox_room":2,"id":"b","members":[]}`:                                              "newer Signalbox",
+		`{"id":"b","members":[{"model":"m"}]}`:                                                    "has no messages",
+		`{"id":"b","members":[{"model":"m","messages":[],"options":{"top_p":7}}]}`:                "top_p must be",
 	} {
 		for _, file := range []string{good + "\n\n" + bad, "[" + good + ",\n\n" + bad + "]"} {
 			got, err := Read(strings.NewReader(file))
@@ -95,5 +98,30 @@ func TestMarkdownEndsTheCodeOfACutAnswer(t *testing.T) {
 	}}}})
 	if want := "# a?b\n\n## m\n\n### System\n\nBe brief.\n\n### User\n\nCode?\n\n### Assistant (interrupted)\n\n````go\nx :=\n````\n"; err != nil || page.String() != want {
 		t.Errorf("%q, %v", &page, err)
+	}
+}
+
+func TestAnOversizedMessageIsRefused(t *testing.T) {
+	_, err := Read(strings.NewReader(`{"session_id":"a","model":"m","messages":[{"role":"user","content":"` + strings.Repeat("a", rooms.MaxText+1) + `"}]}`))
+	if err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {
+		t.Error(err)
+	}
+}
+
+func TestMarkdownMarksCutAnswersAndCannotBeImported(t *testing.T) {
+	answer := func(receipt rooms.Receipt) rooms.Message {
+		return rooms.Message{Role: "assistant", Content: "half", Status: rooms.Done, Receipt: receipt}
+	}
+	var page strings.Builder
+	_ = Markdown.Write(&page, rooms.Room{Title: "t", Members: []rooms.Member{{Model: "m", Messages: []rooms.Message{
+		answer(rooms.Receipt{Finish: core.FinishLength}), answer(rooms.Receipt{Finish: core.FinishFiltered}), answer(rooms.Receipt{Omitted: 4}),
+	}}}})
+	for _, mark := range []string{"ended at the token limit", "ended by the provider's filter", "was not sent the first 4 messages"} {
+		if !strings.Contains(page.String(), "half\n\n> "+mark) {
+			t.Errorf("%q lacks %q", &page, mark)
+		}
+	}
+	if _, err := Read(strings.NewReader(page.String())); err == nil || !strings.Contains(err.Error(), "Export the room as JSON") {
+		t.Error(err)
 	}
 }

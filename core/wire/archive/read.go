@@ -34,6 +34,8 @@ func Read(file io.Reader) (all []rooms.Room, err error) {
 		return nil, core.Errorf(core.CodeTooLarge, "The file is larger than the limit of %d MiB. Split it, and import each part.", MaxSize>>20)
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, core.Errorf(core.CodeInvalidRequest, "The file is empty, so nothing was imported.")
+	case bytes.HasPrefix(text, []byte("# ")):
+		return nil, core.Errorf(core.CodeInvalidRequest, "The file is Markdown, which cannot be imported. Export the room as JSON: `signalbox rooms export ID`.")
 	}
 
 	decoder, first := jsontext.NewDecoder(bytes.NewBuffer(text)), map[string]int{}

@@ -79,8 +79,11 @@ func writeMarkdown(out io.Writer, room rooms.Room) error {
 			if message.Status != rooms.Done {
 				heading += " (" + string(message.Status) + ")"
 			}
-			if section(heading, message.Content); message.Problem != nil {
-				_, _ = fmt.Fprintf(page, "\n> %s\n", core.Clean(message.Problem.Message, 2000))
+			section(heading, message.Content)
+			for _, caveat := range message.Caveats() {
+				if caveat.Text != string(message.Status) { // which the heading has said
+					_, _ = fmt.Fprintf(page, "\n> %s\n", caveat.Text)
+				}
 			}
 		}
 	}

@@ -1,0 +1,29 @@
+package rooms
+
+import (
+	"strings"
+	"testing"
+
+	"signalbox/core"
+)
+
+func TestAProposedWindowFits(t *testing.T) {
+	const limit = 4000 // of a model that takes a token for each byte
+	for name, c := range map[string]struct{ system, bytesAToken int }{
+		"an exact count": {0, 1}, "a long system prompt": {1500, 1}, "an estimate that is too low": {0, 4},
+	} {
+		member, sent := Member{System: strings.Repeat("s", c.system)}, c.system
+		var history []Message
+		for i := range 201 {
+			message := Message{Role: core.RoleUser, Content: strings.Repeat("w", 100)}
+			if i%2 == 1 {
+				message.Role, message.Usage = core.RoleAssistant, &core.Usage{InputTokens: sent}
+			}
+			history, sent = append(history, message), sent+len(message.Content)
+		}
+		window := member.fittingWindow(history, core.PromptTooLong(sent/c.bytesAToken, limit).Message)
+		if tokens := c.system + 100*window; tokens > limit*3/4 || tokens < limit/3 {
+			t.Errorf("after %s, a window of %d has %d tokens", name, window, tokens)
+		}
+	}
+}
