@@ -30,8 +30,19 @@ func (m *Member) weight(history []Message, start int) float64 {
 	return float64(bytes)
 }
 
+// countedDensity is the tokens for a byte, as a model last counted them: an overflow's count may be an estimate.
+// With no count, it is so high that half a context by this measure fits even at a token for each byte.
+func (m *Member) countedDensity(history []Message) float64 {
+	for i, answer := range slices.Backward(history) {
+		if answer.Usage != nil && answer.Usage.InputTokens > 0 && answer.Omitted == 0 {
+			return float64(answer.Usage.InputTokens) / m.weight(history[:i], 0)
+		}
+	}
+	return 2.0 / 3
+}
+
 // fittingWindow proposes a window after the history has overflowed; 0 if none can help.
-// It fills half of the context, since the count of tokens may be an estimate, and the answer needs room too.
+// It fills half of the context at most, since texts differ in their tokens, and the answer needs room too.
 func (m *Member) fittingWindow(history []Message, overflow string) (window int) {
 	tokens, limit := 1, 1
 	_, _ = fmt.Sscanf(overflow, "prompt is too long: %d tokens > %d", &tokens, &limit) // the wording that agents rely on too
@@ -41,13 +52,7 @@ func (m *Member) fittingWindow(history []Message, overflow string) (window int) 
 	if last <= start || density*m.weight(history, last) > float64(limit) {
 		return 0
 	}
-	for i, answer := range slices.Backward(history) { // the model's own count of an earlier prompt is no estimate
-		if answer.Usage != nil && answer.Omitted == 0 {
-			density = max(density, float64(answer.Usage.InputTokens)/m.weight(history[:i], 0))
-			break
-		}
-	}
-	room := float64(limit)/density/2 - fixed
+	room := float64(limit)/max(density, m.countedDensity(history))/2 - fixed
 	for _, message := range slices.Backward(history) {
 		if room -= float64(len(message.Content) + framing); room < 0 {
 			break

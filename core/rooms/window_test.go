@@ -9,15 +9,21 @@ import (
 
 func TestAProposedWindowFits(t *testing.T) {
 	const limit = 4000 // of a model that takes a token for each byte
-	for name, c := range map[string]struct{ system, bytesAToken int }{
-		"an exact count": {0, 1}, "a long system prompt": {1500, 1}, "an estimate that is too low": {0, 4},
+	for name, c := range map[string]struct {
+		system, bytesAToken int
+		imported            bool
+	}{
+		"an exact count": {0, 1, false}, "a long system prompt": {1500, 1, false}, "an estimate that is too low": {0, 4, false}, "an estimate alone": {0, 4, true},
 	} {
 		member, sent := Member{System: strings.Repeat("s", c.system)}, c.system
 		var history []Message
 		for i := range 201 {
 			message := Message{Role: core.RoleUser, Content: strings.Repeat("w", 100)}
 			if i%2 == 1 {
-				message.Role, message.Usage = core.RoleAssistant, &core.Usage{InputTokens: sent}
+				message.Role = core.RoleAssistant
+			}
+			if i%2 == 1 && !c.imported {
+				message.Usage = &core.Usage{InputTokens: sent}
 			}
 			history, sent = append(history, message), sent+len(message.Content)
 		}
