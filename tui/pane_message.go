@@ -37,7 +37,7 @@ func (p *pane) message(s scene, index int) []line {
 	}
 	m, drawn, above := p.member.Messages[index], p.drawn[index], make([]line, min(index, 1))
 	if m.Role != core.RoleAssistant {
-		return slices.Concat(above, drawn.asTyped(s, m))
+		return slices.Concat(above, drawn.asTyped(s, m), ending(s, m))
 	}
 	rows := slices.Concat(above, p.thinking(s, m, &drawn.reasoning), drawn.answer.lines(s.canvas, m.Content))
 	if last := len(rows) - 1; m.Status == rooms.Streaming && !p.unheard && m.Content != "" && last >= 0 && rows[last].width() < s.width {
@@ -91,7 +91,7 @@ func (p *pane) thinking(s scene, m rooms.Message, reasoning *document) []line {
 	return dimmed
 }
 
-// ending says what keeps an answer from being whole.
+// ending says what keeps a message from being whole.
 func ending(s scene, m rooms.Message) (rows []line) {
 	for _, caveat := range m.Caveats() {
 		role, text := themes.Warning, caveat.Text

@@ -78,7 +78,7 @@ func TestATableThatWouldLoseOrInventCellsStaysText(t *testing.T) {
 		"|a|b|\n|-|-|\n|or|`x || y` LOST|":     "x || y LOST",
 		"> |a|b|\n> |-|-|\n> |1|2|third|":      "|third|",
 		"|a|b|\n|-|-|\n|x \\| y|2|\n|short|\n": "x | y  2",
-		strings.Repeat("|a", 1000) + "|\n" + strings.Repeat("|-", 1000) + "|\n" + strings.Repeat("|x\n", 1000):                                                       "\n|x\n|x\n",
+		strings.Repeat("|a", 1000) + "|\n" + strings.Repeat("|-", 1000) + "|\n" + strings.Repeat("|x\n", 1000):                                                         "\n|x\n|x\n",
 		"|" + strings.Repeat("a ", 2000) + strings.Repeat("|h", 8) + "|\n" + strings.Repeat("|-", 9) + "|\n" + strings.Repeat(strings.Repeat("|longer", 9)+"|\n", 400): "h: longer",
 	} {
 		rows := textOf(new(document).lines(c, text))

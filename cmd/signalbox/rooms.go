@@ -203,6 +203,9 @@ func (f *flags) importRooms(cmd *cobra.Command, service rooms.Service, args []st
 	if err != nil {
 		return err
 	}
+	if imported.LostImages > 0 {
+		tell(cmd.ErrOrStderr(), "images not kept, since a room holds only text: %d; their messages say so", imported.LostImages)
+	}
 	if f.json {
 		return printJSON(cmd, imported)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -125,6 +126,15 @@ func TestAskFailsOnACutAnswer(t *testing.T) {
 		sh := newShell(t, t.TempDir(), strings.Replace(alone(t, server), "type: ollama", "type: openai, locality: local", 1))
 		contains(t, sh.run(1, "ask -m m hi"), "half", words)
 	}
+}
+
+func TestAnImportSaysThatItDropsImages(t *testing.T) {
+	sh, file := newShell(t, t.TempDir(), alone(t, threeModels(t, nil))), filepath.Join(t.TempDir(), "sessions.json")
+	same(t, "writing", os.WriteFile(file, []byte(`{"session_id":"x","model":"m","messages":[{"role":"user","content":"a","images":["QQ==","Qg=="]},`+
+		`{"role":"user","content":"b","images":null},{"role":"user","content":"c","images":"Qw=="}]}`), 0o600), nil)
+	contains(t, sh.run(0, "rooms import --json "+file), `"lost_images": 3`, "only text: 3")
+	contains(t, sh.run(0, "rooms show x"), "images lost on import: 2")
+	contains(t, sh.run(0, "rooms export --format markdown x"), "c\n\n> images lost on import: 1")
 }
 
 func TestMistakesInTheRoomsCommandsLeaveNothingBehind(t *testing.T) {

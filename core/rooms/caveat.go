@@ -8,7 +8,7 @@ import (
 	"signalbox/core"
 )
 
-// A Caveat is something about an answer that its text alone would hide.
+// A Caveat is something about a message that its text alone would hide.
 type Caveat struct {
 	Text   string // fit for a terminal
 	Status Status // Failed or Interrupted if it tells of that; otherwise empty
@@ -22,7 +22,7 @@ func (m Message) Cut() bool {
 // Obstacle is why the last try at this answer fell short; empty if it did not.
 func (m Message) Obstacle() Problem { return *cmp.Or(m.RetryProblem, m.Problem, &Problem{}) }
 
-// Caveats says why an answer is cut, and what its model was not given.
+// Caveats says why an answer is cut, what its model was not given, and what an import did not keep.
 func (m Message) Caveats() (all []Caveat) {
 	add := func(status Status, format string, args ...any) {
 		all = append(all, Caveat{core.Clean(fmt.Sprintf(format, args...), 2000), status})
@@ -43,6 +43,9 @@ func (m Message) Caveats() (all []Caveat) {
 		add("", "was not sent the first message")
 	case m.Omitted > 1:
 		add("", "was not sent the first %d messages", m.Omitted)
+	}
+	if m.LostImages > 0 {
+		add("", "images lost on import: %d", m.LostImages)
 	}
 	if len(m.Ignored) > 0 {
 		add("", "ignored %s", strings.Join(m.Ignored, ", "))

@@ -153,6 +153,7 @@ func (h *Host) Import(ctx context.Context, rooms []Room) (Imported, error) {
 				continue
 			}
 			room.Members, result.Added = slices.Clone(room.Members), append(result.Added, room.ID)
+			result.LostImages += room.lostImages()
 			if err := insert(w, &room); err != nil {
 				return err
 			}
@@ -163,6 +164,15 @@ func (h *Host) Import(ctx context.Context, rooms []Room) (Imported, error) {
 		return Imported{}, err
 	}
 	return result, nil
+}
+
+func (r *Room) lostImages() (count int) {
+	for _, member := range r.Members {
+		for _, message := range member.Messages {
+			count += message.LostImages
+		}
+	}
+	return count
 }
 
 func insert(w Writer, room *Room) (err error) {

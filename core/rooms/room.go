@@ -89,6 +89,8 @@ type Receipt struct {
 	LocalOnly bool `json:"local_only,omitempty"`
 	// Released means that the user has let the history up to here go to a remote model.
 	Released bool `json:"released,omitempty"`
+	// LostImages counts the images that it had before it was imported.
+	LostImages int `json:"lost_images,omitempty"`
 
 	ServedBy        *core.Selection `json:"served_by,omitempty"`
 	Omitted         int             `json:"omitted_messages,omitempty"` // by the member's window

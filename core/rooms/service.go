@@ -110,4 +110,6 @@ type Undo struct {
 type Imported struct {
 	Added   []string `json:"added"`
 	Skipped []string `json:"skipped"`
+	// LostImages counts the images that the added rooms' messages had. A room holds only text.
+	LostImages int `json:"lost_images,omitempty"`
 }

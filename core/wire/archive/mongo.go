@@ -33,6 +33,16 @@ type mongoMessage struct {
 	Content   *string        `json:"content"`
 	Thinking  string         `json:"thinking"`
 	Timestamp jsontext.Value `json:"timestamp"`
+	Images    jsontext.Value `json:"images"`
+}
+
+// images counts the message's images: a list of them or, from some clients, one by itself.
+func (m mongoMessage) images() int {
+	var list []jsontext.Value
+	if len(m.Images) > len(`""`) && json.Unmarshal(m.Images, &list) != nil {
+		return 1
+	}
+	return len(list)
 }
 
 // mongoMessages is nil only if the member is missing: some drivers write an empty list as null.
@@ -102,7 +112,9 @@ func (s session) join(room *rooms.Room, model string) error {
 		var written mongoDate
 		_ = json.Unmarshal(m.Timestamp, &written) // few clients keep it, and each in its own way
 		role := core.Role(strings.ToLower(strings.TrimSpace(m.Role)))
-		member.Messages = append(member.Messages, rooms.Message{Role: role, Content: *m.Content, Reasoning: m.Thinking, Status: rooms.Done, Time: time.Time(written)})
+		member.Messages = append(member.Messages, rooms.Message{
+			Role: role, Content: *m.Content, Reasoning: m.Thinking, Status: rooms.Done, Time: time.Time(written), Receipt: rooms.Receipt{LostImages: m.images()},
+		})
 	}
 	if at := slices.IndexFunc(member.Messages, func(m rooms.Message) bool { return m.Role == core.RoleUser }); at >= 0 && room.Title == "" {
 		room.Title = rooms.TitleFrom(member.Messages[at].Content)
