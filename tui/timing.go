@@ -31,12 +31,12 @@ func phases(s scene, d *core.Decision) []phase {
 	for _, attempt := range d.Attempts[:max(len(d.Attempts)-1, 0)] {
 		retries += attempt.DurationMS
 	}
-	rest := phase{"queue", max(t.FirstTokenMS-retries-t.LoadMS-t.PromptMS, 0), themes.Warning}
+	rest := phase{"queue", max(t.FirstTokenMS-retries-t.HeldMS-t.LoadMS-t.PromptMS, 0), themes.Warning}
 	if t.PromptMS == 0 {
 		rest.name, rest.role = "wait", themes.Muted
 	}
 	return slices.DeleteFunc([]phase{
-		{"retries", retries, themes.Danger}, rest, {"load", t.LoadMS, themes.Remote},
+		{"retries", retries, themes.Danger}, {"held", t.HeldMS, themes.Warning}, rest, {"load", t.LoadMS, themes.Remote},
 		{"prompt", t.PromptMS, themes.Accent}, {"answer", t.TotalMS - t.FirstTokenMS, themes.Local},
 	}, func(p phase) bool { return p.ms <= 0 || len(d.Attempts) == 0 })
 }
@@ -143,8 +143,8 @@ func actualWait(s scene, d *core.Decision) *core.Wait {
 	actual := &core.Wait{CachedTokens: d.Usage.CachedTokens}
 	for _, p := range phases(s, d) {
 		switch p.name {
-		case "queue":
-			actual.QueueMS = p.ms
+		case "held", "queue":
+			actual.QueueMS += p.ms
 		case "load":
 			actual.LoadMS = p.ms
 		case "prompt", "wait":

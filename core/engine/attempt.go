@@ -14,47 +14,52 @@ import (
 
 // attempt is the one place where a prompt leaves. Whatever the plan said, the
 // provider is identified and the policy checked here, again.
-func (t *trip) attempt(ctx context.Context, choice core.Selection, atLeast int) (core.Target, error) {
+func (t *trip) attempt(ctx context.Context, a *admission, atLeast int) error {
 	began := time.Now()
-	t.awaitTurn(ctx, choice)
+	t.awaitTurn(ctx, a.choice)
 	t.setup = t.Engine.setup.Load()
-	t.registry.Identify(ctx, choice.Provider, t.identifiedSince)
+	t.registry.Identify(ctx, a.choice.Provider, t.identifiedSince)
 	defer func() { t.identifiedSince = time.Now() }()
 
-	admitted, err := t.acquire(ctx, choice, atLeast)
-	choice, lease, taken := admitted.choice, admitted.lease, admitted.taken
-	t.openAttempt(choice, lease.Target, admitted.grown)
-
+	err := t.acquire(ctx, a, atLeast)
+	t.openAttempt(a.choice, &a.lease.Target, a.grown)
 	var used exchanged
-	target := lease.Target
 	if err == nil {
-		target.Via, target.Task, target.Stream = t.caller.Via, t.request.Task, t.request.Stream
-		if choice.Locality != core.Local {
-			target.Permit = t.permit(choice, new(lease))
-		}
 		asked := t.request
-		if taken.ceiling > 0 {
-			t.request = new(*asked)
-			t.request.Sampling.MaxTokens, t.request.Sampling.MaxTokensField = taken.ceiling, cmp.Or(asked.Sampling.MaxTokensField, "max_completion_tokens")
-			t.note(core.AnswerCapped)
-		}
-		used, err = t.exchange(ctx, lease.Driver, target)
+		t.address(a)
+		err = t.exchange(ctx, &a.lease, &used)
 		t.request = asked
 	}
 	outcome := t.closeAttempt(err, began)
-	t.settle(taken, &target.Model, used, err)
-	if lease.Driver != nil {
-		t.registry.Release(lease, &t.claim, registry.Report{
+	t.settle(a.taken, &a.lease.Target.Model, used, err)
+	if a.lease.Driver != nil {
+		t.registry.Release(&a.lease, &t.claim, registry.Report{
 			Outcome: outcome, FirstToken: used.waited, Streamed: t.request.Stream, Result: used.result, RetryAfter: retryAfter(err),
 		})
 	}
-	if err == nil && taken.ceiling == 0 {
-		t.remember(choice, used)
+	if err == nil && a.taken.ceiling == 0 {
+		t.remember(a.choice, used)
 	}
-	return target, err
+	return err
+}
+
+// address completes the target, and holds the request to what the budget can pay for.
+func (t *trip) address(a *admission) {
+	target := &a.lease.Target
+	target.Via, target.Task, target.Stream = t.caller.Via, t.request.Task, t.request.Stream
+	if a.choice.Locality != core.Local {
+		target.Permit = t.permit(a.choice, new(a.lease))
+	}
+	if a.taken.ceiling > 0 {
+		t.request = new(*t.request)
+		limit := &t.request.Sampling
+		limit.MaxTokens, limit.MaxTokensField = a.taken.ceiling, cmp.Or(limit.MaxTokensField, "max_completion_tokens")
+		t.note(core.AnswerCapped)
+	}
 }
 
 // An admission is what an attempt holds. Its charge must be settled even if it was refused.
+// It is large, and is passed by pointer so that each open stream keeps a small stack.
 type admission struct {
 	choice core.Selection // with the locality that the model now has
 	lease  registry.Lease
@@ -66,13 +71,13 @@ var errUncharged = errors.New("the attempt has yet to take its charge")
 
 // acquire admits an attempt. A charge may need the team's database, so it is
 // taken while the registry is not locked, and the attempt is then judged again.
-func (t *trip) acquire(ctx context.Context, choice core.Selection, atLeast int) (a admission, err error) {
-	a.choice = choice
+func (t *trip) acquire(ctx context.Context, a *admission, atLeast int) (err error) {
+	choice := a.choice
 	if err := t.screen(choice); err != nil {
-		return a, err
+		return err
 	}
 	if err := t.confirm(choice); err != nil {
-		return a, err
+		return err
 	}
 	var price *core.Price
 	charged := false
@@ -99,17 +104,17 @@ func (t *trip) acquire(ctx context.Context, choice core.Selection, atLeast int) 
 		return window, nil
 	}
 	if a.lease, err = t.registry.Acquire(choice, judge); !errors.Is(err, errUncharged) {
-		return a, err
+		return err
 	}
 	if a.taken, err = t.take(ctx, a.choice, price); err != nil {
-		return a, err
+		return err
 	}
 	if t.member != nil { // the port may have changed hands while it waited
 		t.registry.Identify(ctx, choice.Provider, time.Now())
 	}
 	charged = true
 	a.lease, err = t.registry.Acquire(choice, judge)
-	return a, err
+	return err
 }
 
 // confirm refuses a remote model unless the policy in force is known to be the team's.
@@ -184,15 +189,15 @@ type exchanged struct {
 }
 
 // exchange sends the request and relays the answer.
-func (t *trip) exchange(ctx context.Context, driver core.Driver, target core.Target) (used exchanged, err error) {
+func (t *trip) exchange(ctx context.Context, lease *registry.Lease, used *exchanged) (err error) {
 	defer func() {
 		if recover() != nil { // the lease and the decision must still be closed
 			err = &core.Failure{Outcome: core.OutcomeBadReply, Message: "Signalbox failed on this answer, which is a bug"}
 		}
 	}()
-	body, ignored, err := driver.Encode(t.request, target)
+	body, ignored, err := lease.Driver.Encode(t.request, lease.Target)
 	if err != nil {
-		return used, err
+		return err
 	}
 	t.disclose(t.request.Hints, ignored)
 	t.journal.Record(t.current())
@@ -202,7 +207,7 @@ func (t *trip) exchange(ctx context.Context, driver core.Driver, target core.Tar
 	relay := newRelay(t, stop)
 	defer relay.watchdog.Stop()
 
-	result, err := driver.Send(upstream, body, target, relay)
+	result, err := lease.Driver.Send(upstream, body, lease.Target, relay)
 	if err == nil {
 		err = relay.close(&result)
 	}
@@ -215,7 +220,8 @@ func (t *trip) exchange(ctx context.Context, driver core.Driver, target core.Tar
 	case silence != nil:
 		err = silence
 	}
-	return exchanged{true, ignored, relay.waited, relay.bytes, result}, err
+	*used = exchanged{true, ignored, relay.waited, relay.bytes, result}
+	return err
 }
 
 // rehearse fills in what the first attempt would do.

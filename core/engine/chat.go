@@ -57,14 +57,16 @@ func (e *Engine) Chat(ctx context.Context, caller core.Caller, request *core.Req
 	if err == nil {
 		err = t.route(ctx)
 	}
-	if t.decision.Captured = e.Policy().Capturing(caller.Arrived); t.decision.Captured {
+	t.decision.Captured = e.Policy().Capturing(caller.Arrived)
+	if t.decision.Captured {
 		e.captures.Put(caller.RequestID, request, nil)
 	}
 	if err == nil {
 		err = t.serve(ctx)
 	}
 	t.registry.Drop(&t.claim)
-	if pass.End(t.tokens); t.decision.Captured {
+	pass.End(t.tokens)
+	if t.decision.Captured {
 		e.captures.Put(caller.RequestID, request, t.answer)
 	}
 	t.finish(ctx, err)
@@ -190,13 +192,14 @@ func (t *trip) attemptWithRoom(ctx context.Context, choice core.Selection) error
 	asked := t.request
 	defer func() { t.request = asked }()
 	for atLeast := 0; ; {
-		target, err := t.attempt(ctx, choice, atLeast)
+		admitted := admission{choice: choice}
+		err := t.attempt(ctx, &admitted, atLeast)
 		overflow, failed := errors.AsType[*core.Failure](err)
 		if !failed || overflow.Outcome != core.OutcomeOverflow || t.committed {
 			return err
 		}
-		model := &target.Model
-		window := cmp.Or(target.Window, routing.CurrentWindow(model))
+		model := &admitted.lease.Target.Model
+		window := cmp.Or(admitted.lease.Target.Window, routing.CurrentWindow(model))
 		switch left := overflow.Window - overflow.PromptTokens; {
 		case model.BaseWindow > 0 && window < model.MaxContext && overflow.PromptTokens <= model.MaxContext:
 			atLeast = max(window, overflow.PromptTokens) + 1

@@ -50,7 +50,7 @@ func (r *record) current() *core.Decision {
 	return &decision
 }
 
-func (r *record) openAttempt(choice core.Selection, target core.Target, grown bool) {
+func (r *record) openAttempt(choice core.Selection, target *core.Target, grown bool) {
 	d := &r.decision
 	d.Attempts = append(slices.Clip(d.Attempts), core.Attempt{Selection: choice, Outcome: core.OutcomeRunning, Window: target.Window, Listed: target.Model.ID != "" && !target.Model.Unlisted})
 	d.Selected = &d.Attempts[len(d.Attempts)-1].Selection

@@ -54,7 +54,7 @@ func send(r *Registry, needs *core.Needs, answer func() Report) core.Outlook {
 		return *plan.First(), plan.Outlook
 	})
 	lease, _ := r.Acquire(*plan.First(), func(View, *core.Provider, *core.Model) (int, error) { return 0, nil })
-	r.Release(lease, &claim, answer())
+	r.Release(&lease, &claim, answer())
 	return plan.Outlook
 }
 

@@ -25,7 +25,7 @@ type Lease struct {
 }
 
 // Retired reports whether a reload has replaced the provider since the lease began.
-func (l Lease) Retired() bool {
+func (l *Lease) Retired() bool {
 	select {
 	case <-l.member.retired:
 		return true
@@ -94,7 +94,7 @@ type Report struct {
 }
 
 // Release ends a lease and the claim that it was under, and learns from them.
-func (r *Registry) Release(lease Lease, claim *Claim, report Report) {
+func (r *Registry) Release(lease *Lease, claim *Claim, report Report) {
 	m, now := lease.member, time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -142,7 +142,7 @@ func (m *member) succeeded(model *core.Model, report Report, now time.Time) {
 	latency.Recent = append(latency.Recent[max(len(latency.Recent)+1-latencySamples, 0):], report.FirstToken.Milliseconds())
 }
 
-func (m *member) faulted(lease Lease, model *core.Model, outcome core.Outcome, now time.Time) {
+func (m *member) faulted(lease *Lease, model *core.Model, outcome core.Outcome, now time.Time) {
 	m.state.Failures++
 	if lease.Target.Window > lease.Target.Model.Window {
 		model.Window = lease.Target.Model.Window // the larger one may be what failed

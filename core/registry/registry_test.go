@@ -62,7 +62,7 @@ func TestAFailureIsForgotten(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r.Release(lease, new(Claim), Report{Outcome: core.OutcomeServerError})
+		r.Release(&lease, new(Claim), Report{Outcome: core.OutcomeServerError})
 		for _, want := range []core.Health{core.Degraded, core.Healthy} {
 			time.Sleep(failureMemory * 2 / 3)
 			if got := r.Providers()[0]; got.Health != want || got.Models[0].FailedLately != (want == core.Degraded) {
