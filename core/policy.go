@@ -50,6 +50,8 @@ type PolicyState struct {
 	Previous Policy `json:"previous"`
 	// Locked means that local_only was switched on by the user, and so outlives a restart.
 	Locked bool `json:"locked"`
+	// Shared means that it is a team's, and so outlives a restart whatever it is.
+	Shared bool `json:"shared,omitempty"`
 	// Unconfirmed means that it is local_only because the team's database does not answer.
 	Unconfirmed bool        `json:"unconfirmed,omitempty"`
 	AllowRemote []AllowRule `json:"allow_remote"`

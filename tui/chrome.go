@@ -51,6 +51,8 @@ func policyBadge(s scene) line {
 		return paint(themes.Danger, " "+s.glyphs.Failed+" STALE ").inverse()
 	case policy == "":
 		return nil
+	case s.Policy.Unconfirmed:
+		return paint(themes.Warning, " "+s.glyphs.Locked+" LOCAL ONLY: NO DATABASE ").inverse()
 	case policy == core.LocalOnly:
 		return paint(themes.Local, " "+s.glyphs.Locked+" LOCAL ONLY ").inverse()
 	default:

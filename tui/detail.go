@@ -55,7 +55,7 @@ func explain(s scene, d *core.Decision) []line {
 			lines = append(lines, join(gap(margin), s.fit(muted(label), 11), value))
 		}
 	}
-	fact("asked", s.dotted(plain(d.RequestedModel), muted(d.Client), dialect(d), keyName(d), muted(string(d.Policy)), muted(strings.Join(d.Requires, ", "))))
+	fact("asked", s.dotted(plain(d.RequestedModel), muted(d.Client), dialect(d), keyName(d), replicaName(d), muted(string(d.Policy)), muted(strings.Join(d.Requires, ", "))))
 	if d.Selected != nil {
 		fact("routed to", s.dotted(destination(*d.Selected), locality(d.Selected.Locality)))
 	}
@@ -108,6 +108,13 @@ func keyName(d *core.Decision) line {
 		return nil
 	}
 	return muted("key " + d.Key)
+}
+
+func replicaName(d *core.Decision) line {
+	if d.Replica == "" {
+		return nil
+	}
+	return muted("replica " + d.Replica)
 }
 
 func tokenFacts(s scene, d *core.Decision) line {

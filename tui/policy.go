@@ -81,7 +81,11 @@ func setPolicy(policy core.Policy) effect {
 		state, err := source.SetPolicy(ctx, policy)
 		done := flash{text: "local_only is on until you switch it off.", role: themes.Local}
 		if policy != core.LocalOnly {
-			done = flash{text: fmt.Sprintf("%s is on for this run.", policy), role: themes.Remote}
+			scope := "this run"
+			if state.Shared {
+				scope = "the whole team"
+			}
+			done = flash{text: fmt.Sprintf("%s is on for %s.", policy, scope), role: themes.Remote}
 			if len(state.AllowRemote) == 0 {
 				done.text += " With no allow rule, nothing can leave."
 			}

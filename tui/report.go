@@ -78,13 +78,20 @@ func (r Report) Room(room rooms.Room) error {
 	return r.print(s, lines)
 }
 
+func teamNote(team *core.Team) line {
+	if team == nil {
+		return nil
+	}
+	return mutedf("replica %s of %s", team.Replica, strings.Join(team.Replicas, ", "))
+}
+
 // State shows the policy and the providers.
 func (r Report) State(address string, state core.State) error {
 	s := r.scene()
 	s.State = state
 	lines := []line{
-		join(gap(1), joinWith(gap(2), accent("Signalbox").bold(), policyBadge(s), muted("http://"+address+"/v1"))),
-		join(gap(1), s.dotted(wentRemote(s), mutedf("%d running", state.Totals.Running), budgetNote(s), pinNote(s))), nil,
+		join(gap(1), joinWith(gap(2), accent("Signalbox").bold(), policyBadge(s), muted(baseURL(address)))),
+		join(gap(1), s.dotted(wentRemote(s), mutedf("%d running", state.Totals.Running), budgetNote(s), pinNote(s), teamNote(state.Team))), nil,
 	}
 	warnings := state.Warnings()
 	if state.Policy.Capturing(s.now) {

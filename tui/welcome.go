@@ -2,10 +2,19 @@ package tui
 
 import (
 	"slices"
+	"strings"
 
 	"signalbox/core"
 	"signalbox/themes"
 )
+
+// baseURL is what a tool is pointed at. An address has its scheme only if that is https.
+func baseURL(address string) string {
+	if !strings.HasPrefix(address, "https://") {
+		address = "http://" + address
+	}
+	return address + "/v1"
+}
 
 // welcome is the list before the first request. It names the next step.
 func welcome(s scene) []line {
@@ -30,8 +39,8 @@ func welcome(s scene) []line {
 		}
 		return s.notice("No model yet", causes, text("With Ollama running, press 2 and then P to pull one, or in another terminal:"), blank, command("ollama pull qwen3"))
 	default:
-		return s.notice("No request yet", text("Point a tool at http://"+s.address+"/v1, or try one from another terminal:"), blank,
-			command("curl http://"+s.address+`/v1/chat/completions \`),
+		return s.notice("No request yet", text("Point a tool at "+baseURL(s.address)+", or try one from another terminal:"), blank,
+			command("curl "+baseURL(s.address)+`/chat/completions \`),
 			command(`  -d '{"model":"auto","messages":[{"role":"user","content":"Hello"}]}'`))
 	}
 }

@@ -5,6 +5,7 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -47,8 +48,11 @@ type Config struct {
 	Budget         core.Budget
 	Cache          cache.Settings
 	Sensitive      Sensitivity
-	Capture        time.Duration // 0 for none
-	HistoryBytes   int           // 0 for no history
+	Capture        time.Duration    // 0 for none
+	HistoryBytes   int              // 0 for no history
+	Database       core.Secret      // a PostgreSQL URL; empty outside team mode
+	Replica        string           // empty unless the user names it
+	TLS            *tls.Certificate // nil for plain HTTP
 }
 
 // A Provider is one model server.

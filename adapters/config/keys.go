@@ -31,6 +31,12 @@ func (r *reader) top(node ast.Node) {
 		key{"allowed_hosts", func(n ast.Node) { c.AllowedHosts = r.texts(n) }},
 		key{"control_key", func(n ast.Node) { c.ControlKey = r.requiredSecret(n) }},
 		key{"keys", func(n ast.Node) { r.list(n, r.clientKey) }},
+		key{"tls", r.tls},
+		key{"database", r.database},
+		key{"replica", func(n ast.Node) {
+			c.Replica = r.text(n)
+			r.check(n, CheckReplica(c.Replica))
+		}},
 		key{"budget", r.budget},
 		key{"cache", r.cache},
 		key{"capture", r.capture},

@@ -21,5 +21,8 @@ policy: local_only
 # Once this is spent, only local models serve.
 #budget: {daily_usd: 2, monthly_usd: 20}
 
+# Replicas with the same PostgreSQL share the policy, limits, budget, usage and rooms.
+#database: "env:DATABASE_URL"
+
 #console:
 #  theme: signal

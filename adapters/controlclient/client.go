@@ -40,8 +40,10 @@ func New(base *url.URL, token core.Secret) *Client {
 	return &Client{base: root, token: token, transport: &http.Transport{DisableKeepAlives: true}}
 }
 
-// Address is the host and port that the client talks to.
-func (c *Client) Address() string { return c.base.Host }
+// Address is the host and port that the client talks to, with https:// before them under TLS.
+func (c *Client) Address() string {
+	return strings.TrimPrefix(c.base.Scheme+"://"+c.base.Host, "http://")
+}
 
 func (c *Client) open(ctx context.Context, method, route string, body []byte) (io.ReadCloser, error) {
 	if err := c.greet(ctx); err != nil {

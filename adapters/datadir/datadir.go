@@ -1,5 +1,5 @@
-// Package datadir owns the data folder: the control token, the lock on
-// local_only, and the address of the running Signalbox.
+// Package datadir owns the data folder: the control token, the lock on local_only,
+// the address of the running Signalbox, and usage that its team's database has yet to take.
 package datadir
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/adrg/xdg"
 
@@ -17,8 +18,9 @@ import (
 )
 
 const (
-	tokenFile   = "control.token"
-	addressFile = "address"
+	tokenFile       = "control.token"
+	addressFile     = "address"
+	certificateFile = "certificate.der"
 	// lockFile means local_only by existing, so no state of its contents can loosen the policy.
 	lockFile = "local_only.lock"
 )
@@ -42,8 +44,14 @@ func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
 // HistoryPath is where decisions are kept.
 func (d Dir) HistoryPath() string { return d.path("decisions.jsonl") }
 
-// DatabasePath is where usage totals are kept.
+// DatabasePath is where usage totals and rooms are kept, outside team mode.
 func (d Dir) DatabasePath() string { return d.path("signalbox.db") }
+
+// HasDatabase reports whether there is a file at DatabasePath.
+func (d Dir) HasDatabase() bool {
+	_, err := os.Stat(d.DatabasePath())
+	return !errors.Is(err, fs.ErrNotExist)
+}
 
 // TokenPath is where the control token is kept.
 func (d Dir) TokenPath() string { return d.path(tokenFile) }
@@ -86,6 +94,26 @@ func (d Dir) Announce(address string) (withdraw func()) {
 	}
 }
 
+// Certificate is the one that the running Signalbox last showed, in DER, or nil.
+func (d Dir) Certificate() []byte {
+	certificate, _ := os.ReadFile(d.path(certificateFile))
+	return certificate
+}
+
+// ShowCertificate records it, for the commands to know that Signalbox by.
+func (d Dir) ShowCertificate(certificate []byte) {
+	_ = os.WriteFile(d.path(certificateFile), certificate, 0o600) // without it they check the certificate as a browser would
+}
+
+// RetireDatabase puts the database aside, under a name that no other has, and returns that.
+func (d Dir) RetireDatabase() (string, error) {
+	path := d.DatabasePath() + ".moved-" + time.Now().Format("20060102-150405")
+	if _, err := os.Lstat(path); err == nil {
+		return "", fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}
+	return path, os.Rename(d.DatabasePath(), path)
+}
+
 func (d Dir) read(name string) (string, error) {
 	stored, err := os.ReadFile(d.path(name))
 	return strings.TrimSpace(string(stored)), err
@@ -105,7 +133,12 @@ func (d Dir) Set(closed bool) error {
 	if closed {
 		return d.write(lockFile, "While this file exists, Signalbox starts in local_only.\n")
 	}
-	if err := os.Remove(d.path(lockFile)); !errors.Is(err, fs.ErrNotExist) {
+	return d.remove(lockFile)
+}
+
+// remove is content with a file that is not there.
+func (d Dir) remove(name string) error {
+	if err := os.Remove(d.path(name)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

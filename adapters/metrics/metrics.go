@@ -102,6 +102,10 @@ func (read gauges) Collect(out chan<- prometheus.Metric) {
 	emit(gauge, "local_only", "Whether local_only is on.", oneIf[state.Policy.Policy == core.LocalOnly], nil)
 	emit(gauge, "spend_usd", "Known remote spend.", state.Spend.Today, prometheus.Labels{"period": "day"})
 	emit(gauge, "spend_usd", "Known remote spend.", state.Spend.ThisMonth, prometheus.Labels{"period": "month"})
+	if state.Team != nil {
+		emit(gauge, "policy_unconfirmed", "Whether local_only is on because the team's database does not answer.", oneIf[state.Policy.Unconfirmed], nil)
+		emit(gauge, "replicas", "Replicas running, when the team's database was last heard from.", float64(len(state.Team.Replicas)), nil)
+	}
 	for _, p := range state.Providers {
 		emit(gauge, "provider_up", "Whether the provider can serve.", oneIf[p.Serves()], prometheus.Labels{"provider": p.Name})
 		emit(gauge, "in_flight", "Attempts under way.", float64(p.InFlight), prometheus.Labels{"provider": p.Name})

@@ -26,6 +26,8 @@ const (
 	connectTimeout = 5 * time.Second
 	closeTimeout   = 500 * time.Millisecond
 	poolSize       = 4
+	// startTimeout is the longest that a process waits for another to migrate.
+	startTimeout = "1min"
 )
 
 // The classes of our advisory locks. A lock's other key is the hash of a name.
@@ -98,7 +100,7 @@ func (l *Link) start(ctx context.Context, prepare func(*sql.DB) error) error {
 		return l.unavailable(err)
 	}
 	defer hangUp(conn) // which ends its lock
-	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(`+turnClass+`, hashtext('start'))`); err != nil {
+	if _, err := conn.Exec(ctx, `SET lock_timeout = '`+startTimeout+`'; SELECT pg_advisory_lock(`+turnClass+`, hashtext('start'))`); err != nil {
 		return l.unavailable(err)
 	}
 	if err := prepare(l.DB); err != nil {

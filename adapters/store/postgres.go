@@ -27,7 +27,7 @@ func Join(ctx context.Context, url core.Secret, replica string) (*Store, *postgr
 	if err != nil {
 		return nil, nil, err
 	}
-	return &Store{link.DB, team{link}}, link, nil
+	return &Store{db: link.DB, database: team{link}}, link, nil
 }
 
 func (p team) close() error {

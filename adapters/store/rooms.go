@@ -27,6 +27,8 @@ func (s *Store) View(ctx context.Context, read func(rooms.Reader) error) error {
 
 // Change implements rooms.Store.
 func (s *Store) Change(ctx context.Context, write func(rooms.Writer) error) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	return s.transact(ctx, theRooms, func(t transaction) error {
 		dead, err := t.deadWriters()
 		for _, writer := range dead {

@@ -64,7 +64,7 @@ func open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.close())
 	}
-	return &Store{db, file}, nil
+	return &Store{db: db, database: file}, nil
 }
 
 func createPrivate(path string) error {

@@ -6,12 +6,15 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync"
 )
 
 // A Store is safe for concurrent use.
 type Store struct {
 	db *sql.DB
 	database
+	// changing keeps changes to rooms from taking every connection, as they wait for each other.
+	changing sync.Mutex
 }
 
 // A database is what SQLite and PostgreSQL each do in a way of their own.

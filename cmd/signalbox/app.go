@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"net"
@@ -16,9 +16,7 @@ import (
 	"time"
 
 	"signalbox/adapters/config"
-	"signalbox/adapters/datadir"
 	"signalbox/adapters/metrics"
-	"signalbox/adapters/socket"
 	"signalbox/core"
 	"signalbox/core/engine"
 	"signalbox/core/journal"
@@ -35,12 +33,13 @@ const stopTimeout, writeTimeout = 2 * time.Second, 6 * time.Second
 // An app is one running Signalbox: the engine, its probes, the log and the proxy.
 type app struct {
 	*site
-	engine  *engine.Engine
-	rooms   *rooms.Host
-	address string
-	server  *http.Server
-	routes  atomic.Pointer[http.Handler] // a reload replaces them
-	metrics http.Handler
+	engine      *engine.Engine
+	rooms       *rooms.Host
+	address     string
+	server      *http.Server
+	routes      atomic.Pointer[http.Handler] // a reload replaces them
+	metrics     http.Handler
+	certificate atomic.Pointer[tls.Certificate] // nil for plain HTTP
 
 	failed       chan error    // the proxy has stopped by itself
 	stopping     chan struct{} // closed once it takes no new request
@@ -66,7 +65,7 @@ func start(settings config.Config, dataPath string, out outputs) (*app, error) {
 		site.close()
 		return nil, err
 	}
-	site.closers = append(site.closers, datadir.Dir(dataPath).Announce(a.address))
+	site.closers = append(site.closers, site.data.Announce(a.location()))
 	return a, nil
 }
 
@@ -101,13 +100,20 @@ func (a *app) work() {
 	ctx, a.stopWorkers = context.WithCancel(context.Background())
 	a.workers.Go(func() { a.engine.Run(ctx) })
 	a.workers.Go(func() { a.rooms.Run(ctx) })
+	if a.link != nil {
+		a.workers.Go(func() { relayRooms(ctx, a.link, a.rooms) })
+	}
 }
 
-// route puts the settings' routes in place. Requests under way finish on the old ones.
+// route puts the settings' routes and certificate in place. Requests under way finish on the old ones.
 func (a *app) route(settings config.Config) {
 	limits := exchange.Limits{Body: settings.Limits.Body, JSONDepth: settings.Limits.JSONDepth, HeartbeatAfter: settings.HeartbeatAfter, Stall: settings.Limits.Silence, Keys: exchange.Keys{}}
 	for _, key := range settings.Keys {
 		limits.Keys.Add(key.Secret, key.Key)
+	}
+	if settings.TLS != nil {
+		a.certificate.Store(settings.TLS)
+		a.data.ShowCertificate(settings.TLS.Certificate[0])
 	}
 	a.routes.Store(new(proxy.New(proxy.Options{
 		Engine:         a.engine,
@@ -122,14 +128,6 @@ func (a *app) route(settings config.Config) {
 }
 
 func (a *app) ServeHTTP(w http.ResponseWriter, r *http.Request) { (*a.routes.Load()).ServeHTTP(w, r) }
-
-func listen(address string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("%s is already in use, perhaps by another Signalbox; choose another address with --listen", address)
-	}
-	return listener, err
-}
 
 func (a *app) accept(listener net.Listener, errorLog io.Writer, stall time.Duration) {
 	var requests context.Context
@@ -147,7 +145,7 @@ func (a *app) accept(listener net.Listener, errorLog io.Writer, stall time.Durat
 	a.server.RegisterOnShutdown(sync.OnceFunc(func() { close(a.stopping) }))
 
 	a.workers.Go(func() {
-		if err := a.server.Serve(socket.Listener(listener)); !errors.Is(err, http.ErrServerClosed) {
+		if err := a.server.Serve(a.secured(listener)); !errors.Is(err, http.ErrServerClosed) {
 			a.failed <- err
 		}
 	})

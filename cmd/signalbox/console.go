@@ -38,8 +38,8 @@ func runConsole(cmd *cobra.Command, f *flags) error {
 		}
 	})()
 
-	if err := show(ctx, tui.Options{Source: inProcess{a.engine}, Rooms: a.rooms, Address: a.address, Look: look}); err != nil {
-		tell(cmd.ErrOrStderr(), "the console failed (%v); the proxy carries on at http://%s/v1 until Ctrl+C, and `signalbox attach` opens another", err, a.address)
+	if err := show(ctx, tui.Options{Source: inProcess{a.engine}, Rooms: a.rooms, Address: a.location(), Look: look}); err != nil {
+		tell(cmd.ErrOrStderr(), "the console failed (%v); the proxy carries on at %s/v1 until Ctrl+C, and `signalbox attach` opens another", err, withScheme(a.location()))
 		return a.wait(ctx)
 	}
 	return nil

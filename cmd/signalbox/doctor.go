@@ -1,19 +1,24 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/x509"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"signalbox/adapters/config"
 	"signalbox/adapters/controlclient"
 	"signalbox/adapters/datadir"
+	"signalbox/adapters/postgres"
 	"signalbox/core"
 	"signalbox/core/engine"
 )
@@ -82,6 +87,12 @@ func (d *doctor) examine(cmd *cobra.Command, f *flags) {
 	}
 	d.find(fine, "config", "", "It is valid.")
 	d.dataFolder(f.data())
+	if inTeam(settings) {
+		settings.Policy = d.team(cmd.Context(), settings, datadir.Dir(f.data()))
+	}
+	if settings.TLS != nil {
+		d.certificate(settings.TLS.Leaf)
+	}
 	running := d.proxy(cmd, f, settings.Listen)
 	if running != nil {
 		settings.Policy = running.Policy.Policy // so that the doctor contacts nobody whom the proxy would not
@@ -122,6 +133,37 @@ func (d *doctor) dataFolder(path string) {
 	}
 }
 
+// team returns the policy that a replica would have.
+func (d *doctor) team(ctx context.Context, settings config.Config, data datadir.Dir) core.Policy {
+	if data.HasDatabase() {
+		d.find(note, "data folder", howToMove, leftBehind, data.DatabasePath())
+	}
+	var policy core.Policy
+	link, err := postgres.Connect(ctx, settings.Database, "", func(*sql.DB) error { return nil }) // a look must not migrate it
+	if err == nil {
+		defer link.Close()
+		policy, err = link.Policy(ctx)
+	}
+	if err != nil {
+		d.find(problem, "database", "Start the server, or correct database in the config.", "%v.", err)
+		return core.LocalOnly
+	}
+	d.find(fine, "database", "", "PostgreSQL at %s answers. Replicas running: %s.", link.Address(), cmp.Or(strings.Join(link.Replicas(), ", "), "none"))
+	return cmp.Or(policy, settings.Policy)
+}
+
+func (d *doctor) certificate(leaf *x509.Certificate) {
+	const soon, fix = 14 * 24 * time.Hour, "Renew it, and send Signalbox SIGHUP."
+	switch left, day := time.Until(leaf.NotAfter), leaf.NotAfter.Format(time.DateOnly); {
+	case left < 0:
+		d.find(problem, "certificate", fix, "It expired on %s.", day)
+	case left < soon:
+		d.find(note, "certificate", fix, "It expires on %s.", day)
+	default:
+		d.find(fine, "certificate", "", "It is valid until %s.", day)
+	}
+}
+
 // mirror takes over what the operator has done to the running Signalbox.
 func (d *doctor) mirror(e *engine.Engine, running core.State) {
 	for _, p := range running.Providers {
@@ -150,7 +192,7 @@ func (d *doctor) proxy(cmd *cobra.Command, f *flags, address string) *core.State
 	}
 	state, err := ask(cmd, peer.State)
 	if err == nil {
-		d.find(fine, "proxy", "", "It is running at http://%s/v1.", peer.Address())
+		d.find(fine, "proxy", "", "It is running at %s/v1.", peer.Root())
 		return &state
 	}
 	if !errors.Is(err, controlclient.ErrNotRunning) {

@@ -19,8 +19,8 @@ import (
 
 // flags are the settings that commands share, each from a flag or else a variable.
 type flags struct {
-	config, listen, policy, dataDir, theme string
-	ascii, json                            bool
+	config, listen, policy, dataDir, theme, replica string
+	ascii, json                                     bool
 
 	file config.File // as settings read it
 }
@@ -31,6 +31,7 @@ func (f *flags) register(root *cobra.Command) {
 	set.StringVar(&f.listen, "listen", "", "`host:port` of the proxy (SIGNALBOX_LISTEN; default 127.0.0.1:11480)")
 	set.StringVar(&f.policy, "policy", "", "`name` of the policy to start with (SIGNALBOX_POLICY; default local_only)")
 	set.StringVar(&f.dataDir, "data-dir", "", "data `folder` (SIGNALBOX_DATA_DIR; default "+datadir.Default()+")")
+	set.StringVar(&f.replica, "replica", "", "`name` of this replica in team mode (SIGNALBOX_REPLICA; default host:port)")
 	set.StringVar(&f.theme, "theme", "", "`name` of the console's theme (SIGNALBOX_THEME)")
 	set.BoolVar(&f.ascii, "ascii", false, "draw with ASCII alone")
 
@@ -89,8 +90,14 @@ func (f *flags) settingsIn(file config.File) (config.Config, error) {
 
 // glance reads as much of the config as is sound, for a command that needs only an address or a look. It leaves the keyring shut.
 func (f *flags) glance() config.Config {
+	settings, _, _ := f.skim()
+	return settings
+}
+
+// skim is glance, with the file and what is wrong with it.
+func (f *flags) skim() (config.Config, config.File, error) {
 	file, _ := config.Read(f.namedConfig())
-	settings, _ := file.Parse(func(scheme, name string) (string, error) {
+	settings, err := file.Parse(func(scheme, name string) (string, error) {
 		if scheme != "keyring" {
 			if value, err := secrets.Resolve(scheme, name); err == nil {
 				return value, nil
@@ -98,13 +105,18 @@ func (f *flags) glance() config.Config {
 		}
 		return core.NewID("unresolved"), nil
 	})
-	return settings
+	return settings, file, err
 }
 
 func (f *flags) over(settings config.Config) (_ config.Config, err error) {
 	settings.Listen = cmp.Or(f.namedListen(), settings.Listen)
 	if err := settings.CheckListen(); err != nil {
 		return settings, misuse{err}
+	}
+	if settings.Replica = cmp.Or(f.replica, os.Getenv("SIGNALBOX_REPLICA"), settings.Replica); settings.Replica != "" {
+		if err := config.CheckReplica(settings.Replica); err != nil {
+			return settings, misuse{fmt.Errorf("--replica or SIGNALBOX_REPLICA: %w", err)}
+		}
 	}
 	if settings.Policy, err = core.ParsePolicy(cmp.Or(f.policy, os.Getenv("SIGNALBOX_POLICY"), string(settings.Policy))); err != nil {
 		return settings, misuse{fmt.Errorf("--policy or SIGNALBOX_POLICY: %w", err)}

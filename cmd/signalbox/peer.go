@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,20 +37,27 @@ func (f *flags) peer(url ...string) (peer, error) {
 	data := datadir.Dir(f.data())
 	settings := f.glance() // a half-edited config must not stand between the user and local_only
 	address := cmp.Or(strings.Join(url, ""), f.namedListen(), data.Address(), settings.Listen)
-	if !strings.Contains(address, "://") {
-		address = "http://" + address
+	secure := data.Address() == "https://"+address || settings.TLS != nil && data.Address() != address
+	if secure && !strings.Contains(address, "://") {
+		address = "https://" + address
 	}
-	base, err := upstream.ParseURL(address)
+	base, err := upstream.ParseURL(withScheme(address))
 	if err != nil {
 		return peer{}, misuse{errors.New("the address must look like 127.0.0.1:11480 or http://127.0.0.1:11480")}
 	}
 
-	// This machine's own tokens are for this machine alone.
-	token, nearby := os.Getenv("SIGNALBOX_CONTROL_KEY"), upstream.IsLoopback(base)
-	if nearby || strings.HasSuffix(address, "//"+data.Address()) {
+	// This machine's own token is for this machine alone, and the config's key for the hosts that the config names too.
+	token, nearby, own := os.Getenv("SIGNALBOX_CONTROL_KEY"), upstream.IsLoopback(base), withScheme(address) == withScheme(data.Address())
+	if nearby || own {
 		token = cmp.Or(token, data.StoredToken().Reveal(), settings.ControlKey.Reveal())
+	} else if base.Scheme == "https" && slices.Contains(settings.AllowedHosts, base.Hostname()) {
+		token = cmp.Or(token, settings.ControlKey.Reveal())
 	}
-	return peer{controlclient.New(base, core.NewSecret(token)), settings, nearby}, nil
+	client := controlclient.New(base, core.NewSecret(token))
+	if certificate := data.Certificate(); certificate != nil && (own || nearby && strings.HasSuffix(data.Address(), ":"+base.Port())) {
+		client.Pin(certificate)
+	}
+	return peer{client, settings, nearby}, nil
 }
 
 // ask makes one call to a peer, and adds the next step to its error.

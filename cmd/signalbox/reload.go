@@ -83,11 +83,14 @@ func (r *reloader) mayBeHalfWritten(text []byte) bool {
 		})
 }
 
-// errNeedsRestart follows a reload that did succeed.
-var errNeedsRestart = errors.New("the config was reloaded, but listen, history and console change only at a restart")
+// These follow a reload that did succeed.
+var (
+	errTeamPolicy   = errors.New("the config was reloaded, but its policy is not the team's; switch that in the console or with `signalbox policy`")
+	errNeedsRestart = errors.New("the config was reloaded, but listen, database, replica, history, console and whether there is tls change only at a restart")
+)
 
 func explainReload(err error) error {
-	if err == nil || errors.Is(err, errNeedsRestart) {
+	if err == nil || errors.Is(err, errNeedsRestart) || errors.Is(err, errTeamPolicy) {
 		return err
 	}
 	return fmt.Errorf("config not reloaded: %w", err)
@@ -104,7 +107,10 @@ func (r *reloader) reload(ctx context.Context, file config.File) error {
 	if err == nil {
 		_, err = r.flags.look(settings.Console)
 	}
-	fixed := settings.Listen != r.started.Listen || settings.HistoryBytes != r.started.HistoryBytes || !reflect.DeepEqual(settings.Console, r.started.Console)
+	fixed := needsRestart(r.started, settings)
+	if r.started.TLS == nil {
+		settings.TLS = nil
+	}
 	if settings.Listen = r.started.Listen; err == nil {
 		err = settings.CheckListen() // of where it really listens
 	}
@@ -113,10 +119,21 @@ func (r *reloader) reload(ctx context.Context, file config.File) error {
 	}
 	r.engine.Reload(ctx, r.settingsFor(settings), func() { r.route(settings) })
 	r.engine.Notice("safeguards", lostSafeguards(r.current, settings))
-	if r.current, r.applied = settings, file.Text; fixed {
+	overruled := r.link != nil && settings.Policy != r.current.Policy && settings.Policy != r.engine.Policy().Policy
+	r.current, r.applied = settings, file.Text
+	switch {
+	case overruled:
+		return errTeamPolicy
+	case fixed:
 		return errNeedsRestart
 	}
 	return nil
+}
+
+func needsRestart(started, now config.Config) bool {
+	return now.Listen != started.Listen || (now.TLS == nil) != (started.TLS == nil) ||
+		now.Database.Reveal() != started.Database.Reveal() || now.Replica != started.Replica ||
+		now.HistoryBytes != started.HistoryBytes || !reflect.DeepEqual(now.Console, started.Console)
 }
 
 // lostSafeguards names what a reload has switched off, in case that was not meant.

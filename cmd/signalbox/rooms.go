@@ -18,8 +18,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"signalbox/adapters/controlclient"
-	"signalbox/adapters/datadir"
-	"signalbox/adapters/store"
 	"signalbox/core"
 	"signalbox/core/rooms"
 	"signalbox/core/wire/archive"
@@ -103,13 +101,9 @@ func (f *flags) rooms(cmd *cobra.Command, alone func(context.Context) (rooms.Ser
 	return peer.Rooms(), func() {}, err
 }
 
-// storedRooms opens the data folder's rooms without an engine, so no provider is contacted.
+// storedRooms opens the rooms without an engine, so no provider is contacted.
 func (f *flags) storedRooms(ctx context.Context) (rooms.Service, func(), error) {
-	data, err := datadir.Open(f.data())
-	if err != nil {
-		return nil, nil, err
-	}
-	db, err := store.Open(ctx, data.DatabasePath())
+	db, err := f.openStore(ctx)
 	return rooms.NewHost(nil, db), func() { _ = db.Close() }, err
 }
 

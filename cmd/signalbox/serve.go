@@ -32,14 +32,33 @@ func serve(cmd *cobra.Command, f *flags) error {
 }
 
 func (a *app) serve(ctx context.Context, settings config.Config, news io.Writer) error {
-	tell(news, "listening on http://%s/v1", a.address)
-	if state := a.engine.Policy(); state.Locked && settings.Policy != core.LocalOnly {
-		tell(news, "local_only was switched on, and overrules %s until it is switched off in the console or with `signalbox policy`", settings.Policy)
-	}
+	a.introduce(settings, news)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go announce(ctx, a.engine, news)
 	return a.wait(ctx)
+}
+
+// introduce says where it listens, and what is not as the config alone would suggest.
+func (a *app) introduce(settings config.Config, news io.Writer) {
+	tell(news, "listening on %s/v1", withScheme(a.location()))
+	if settings.BeyondLoopback() && settings.TLS == nil {
+		tell(news, "keys and prompts cross the network unencrypted; add tls to the config, unless that network is private")
+	}
+	state := a.engine.Policy()
+	if a.link == nil {
+		if state.Locked && settings.Policy != core.LocalOnly {
+			tell(news, "local_only was switched on, and overrules %s until it is switched off in the console or with `signalbox policy`", settings.Policy)
+		}
+		return
+	}
+	tell(news, "replica %s of the team on PostgreSQL at %s", a.around.Replica, a.link.Address())
+	if state.Policy != settings.Policy && !state.Unconfirmed {
+		tell(news, "the team's policy is %s, and overrules %s; switch it in the console or with `signalbox policy`", state.Policy, settings.Policy)
+	}
+	if a.data.HasDatabase() {
+		tell(news, leftBehind+" "+howToMove, a.data.DatabasePath())
+	}
 }
 
 func tell(news io.Writer, format string, args ...any) {

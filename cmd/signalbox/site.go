@@ -9,6 +9,7 @@ import (
 	"signalbox/adapters/connect"
 	"signalbox/adapters/datadir"
 	"signalbox/adapters/history"
+	"signalbox/adapters/postgres"
 	"signalbox/adapters/sensitive"
 	"signalbox/adapters/store"
 	"signalbox/adapters/upstream"
@@ -24,7 +25,9 @@ type site struct {
 	instance  string
 	token     core.Secret
 	around    engine.Surroundings
+	data      datadir.Dir
 	store     *store.Store
+	link      *postgres.Link // nil outside team mode
 	scanner   *sensitive.Scanner
 	simulated []registry.Spec // in place of the config's providers
 	backends  []backend
@@ -40,7 +43,7 @@ type backend struct {
 
 func newSite() *site { return &site{instance: core.NewID(""), scanner: sensitive.New()} }
 
-// openSite opens the data folder.
+// openSite opens the data folder, and the team's database if there is one.
 func openSite(settings config.Config, dataPath string) (*site, error) {
 	s := newSite()
 	data, err := datadir.Open(dataPath)
@@ -50,10 +53,16 @@ func openSite(settings config.Config, dataPath string) (*site, error) {
 	if s.token, err = data.Token(); err != nil {
 		return nil, err
 	}
-	if err := s.keepIn(store.Open(context.Background(), data.DatabasePath())); err != nil {
+	if inTeam(settings) {
+		err = s.joinTeam(context.Background(), settings, data)
+	} else {
+		err = s.keepIn(store.Open(context.Background(), data.DatabasePath()))
+	}
+	if err != nil {
+		s.close()
 		return nil, err
 	}
-	s.around = engine.Surroundings{Latch: data, Store: s.store}
+	s.data, s.around.Latch, s.around.Store = data, data, s.store
 	if settings.HistoryBytes > 0 {
 		file := history.File{Path: data.HistoryPath(), MaxBytes: settings.HistoryBytes}
 		file.Mend()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"signalbox/adapters/datadir"
-	"signalbox/adapters/store"
 	"signalbox/core"
 )
 
@@ -57,7 +55,7 @@ func usageCommand(f *flags) *cobra.Command {
 			if _, err := time.Parse(time.DateOnly, report.Since); err != nil || groupings[report.By] == nil || asCSV && f.json {
 				return misuse{errors.New("usage takes --since YYYY-MM-DD, --by day, provider, model or key, and one of --json and --csv")}
 			}
-			tallies, err := storedUsage(cmd, datadir.Dir(f.data()).DatabasePath(), report.Since)
+			tallies, err := storedUsage(cmd, f, report.Since)
 			if err != nil {
 				return err
 			}
@@ -78,11 +76,15 @@ func usageCommand(f *flags) *cobra.Command {
 	return cmd
 }
 
-func storedUsage(cmd *cobra.Command, path, since string) ([]core.Tally, error) {
-	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+func storedUsage(cmd *cobra.Command, f *flags, since string) ([]core.Tally, error) {
+	url, err := f.database()
+	if err != nil {
+		return nil, err
+	}
+	if url.Reveal() == "" && !datadir.Dir(f.data()).HasDatabase() { // and none is to be made for a look
 		return nil, nil
 	}
-	totals, err := store.Open(cmd.Context(), path)
+	totals, err := f.openStore(cmd.Context())
 	if err != nil {
 		return nil, err
 	}

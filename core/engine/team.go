@@ -54,11 +54,13 @@ type member struct {
 
 // join takes the team's policy. A lock in the data folder is a switch that the team has yet to hear of.
 func (m *member) join(ctx context.Context) error {
-	state := m.Policy()
-	if state.Locked {
-		m.owed++
-	}
-	if err := m.team.ProposePolicy(ctx, state.Policy); err != nil {
+	m.amendPolicy(func(state *core.PolicyState) {
+		state.Shared = true
+		if state.Locked {
+			m.owed++
+		}
+	})
+	if err := m.team.ProposePolicy(ctx, m.Policy().Policy); err != nil {
 		return err
 	}
 	_ = m.consult("") // if it fails, the replica starts in local_only and says why

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"signalbox/adapters/config"
+	"signalbox/adapters/datadir"
+	"signalbox/adapters/postgres"
+	"signalbox/adapters/store"
+	"signalbox/core"
+	"signalbox/core/rooms"
+)
+
+func inTeam(settings config.Config) bool { return settings.Database.Reveal() != "" }
+
+// replicaName is the name that the user gave, or else the host's name and the port.
+func replicaName(settings config.Config) string {
+	if settings.Replica != "" {
+		return settings.Replica
+	}
+	host, _ := os.Hostname()
+	host, _, _ = strings.Cut(host, ".")
+	_, port, _ := net.SplitHostPort(settings.Listen)
+	return host[:min(len(host), config.MaxReplica-len(":65535"))] + ":" + port
+}
+
+// joinTeam keeps the site's state in the team's database.
+func (s *site) joinTeam(ctx context.Context, settings config.Config, data datadir.Dir) error {
+	db, link, err := store.Join(ctx, settings.Database, replicaName(settings))
+	if err := s.keepIn(db, err); err != nil {
+		return err
+	}
+	s.link, s.around.Team, s.around.Replica, s.around.Spool = link, link, replicaName(settings), data
+	return data.HandOver(ctx, db)
+}
+
+// relayRooms wakes the watchers of rooms whenever another replica changes one, until ctx ends.
+func relayRooms(ctx context.Context, link *postgres.Link, host *rooms.Host) {
+	news, stop := link.News(postgres.RoomsChanged).Watch()
+	defer stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-news:
+			host.Refresh()
+		}
+	}
+}
+
+// database is the URL of the team's database, if there is one. It asks for no more of the config than it must.
+func (f *flags) database() (core.Secret, error) {
+	settings, file, err := f.skim()
+	if err != nil && bytes.Contains(file.Text, []byte("database")) { // to take it for none would show the wrong rooms and totals
+		settings, err = f.settings()
+		return settings.Database, err
+	}
+	return settings.Database, nil
+}
+
+// openStore opens the team's database, or else the data folder's.
+func (f *flags) openStore(ctx context.Context) (*store.Store, error) {
+	url, err := f.database()
+	if err != nil {
+		return nil, err
+	}
+	if url.Reveal() != "" {
+		db, _, err := store.Join(ctx, url, "")
+		return db, err
+	}
+	data, err := datadir.Open(f.data())
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, data.DatabasePath())
+}
+
+// What is said of a SQLite file in a replica's data folder.
+const (
+	leftBehind = "%s is not read in team mode."
+	howToMove  = "Run `signalbox database move` to add its rooms and usage to the team's."
+)
+
+func databaseCommand(f *flags) *cobra.Command {
+	parent := &cobra.Command{Use: "database", Short: "Look after the team's database"}
+	parent.AddCommand(f.reporting(&cobra.Command{
+		Use: "move", Short: "Add the data folder's rooms and usage to the PostgreSQL that the config names", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return moveDatabase(cmd, f) },
+	}))
+	return parent
+}
+
+func moveDatabase(cmd *cobra.Command, f *flags) error {
+	url, err := f.database()
+	data := datadir.Dir(f.data())
+	switch {
+	case err != nil:
+		return err
+	case url.Reveal() == "":
+		return misuse{errors.New("the config names no database to move to; add `database: \"env:DATABASE_URL\"`")}
+	case !data.HasDatabase():
+		return fmt.Errorf("there is nothing to move: %s does not exist", data.DatabasePath())
+	}
+	db, _, err := store.Join(cmd.Context(), url, "")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = db.Close() }()
+
+	var report struct {
+		store.Moved
+		KeptAs string `json:"kept_as"`
+	}
+	if report.Moved, err = db.Absorb(cmd.Context(), data.DatabasePath()); err != nil {
+		return fmt.Errorf("%w; the file is unchanged, and it is safe to try again", err)
+	}
+	if report.KeptAs, err = data.RetireDatabase(); err != nil {
+		return fmt.Errorf("all was moved, but the file cannot be put aside: %w", err)
+	}
+	if f.json {
+		return printJSON(cmd, report)
+	}
+	text := fmt.Sprintf("Moved. Rooms: %d. Messages: %d. Requests in the usage totals: %d.\n", report.Rooms, report.Messages, report.Requests)
+	for _, id := range report.Skipped {
+		text += "The team has a room " + core.Clean(id, core.MaxNameLength) + " already, which is left as it is.\n"
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%sThe file is kept as %s.\n", text, report.KeptAs)
+	return err
+}
