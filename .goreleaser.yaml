@@ -38,6 +38,7 @@ nfpms:
     description: A local-first LLM router, with a terminal console
     maintainer: Signalbox # a deb must have the field
     section: net
+    mtime: "{{ .CommitDate }}"
     contents:
       - {src: .release/man/signalbox.1.gz, dst: /usr/share/man/man1/signalbox.1.gz}
       - {src: .release/completions/signalbox.bash, dst: /usr/share/bash-completion/completions/signalbox}
@@ -46,7 +47,8 @@ nfpms:
       - {src: .release/completions/signalbox.zsh, dst: /usr/share/zsh/site-functions/_signalbox, packager: rpm}
       - {src: README.md, dst: /usr/share/doc/signalbox/README.md}
       - {src: CHANGELOG.md, dst: /usr/share/doc/signalbox/CHANGELOG.md}
-      - {src: docs, dst: /usr/share/doc/signalbox/docs, type: tree}
+      - {src: "docs/*.{md,png}", dst: /usr/share/doc/signalbox/docs}
+      - {src: docs/research, dst: /usr/share/doc/signalbox/docs/research, type: tree}
 
 checksum:
   name_template: checksums.txt
