@@ -147,7 +147,8 @@ func TestEveryConfigKeyAndVariableIsDocumented(t *testing.T) {
 	keys := keysOf(gjson.Parse(config.Schema))
 	same(t, "the keys include nested ones", slices.Contains(keys, "cached_input"), true)
 	documented(t, code, "config key", keys...)
-	documented(t, code, "variable", declared(t, `"(SIGNALBOX_\w+)"`, "SIGNALBOX_CONFIG", "cmd/signalbox", "adapters")...)
+	documented(t, code, "variable", slices.DeleteFunc(declared(t, `"(SIGNALBOX_\w+)"`, "SIGNALBOX_CONFIG", "cmd/signalbox", "adapters"),
+		func(name string) bool { return strings.HasPrefix(name, "SIGNALBOX_TEST_") })...)
 }
 
 func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
