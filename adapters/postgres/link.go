@@ -110,6 +110,10 @@ func (l *Link) start(ctx context.Context, prepare func(*sql.DB) error) error {
 	if err != nil {
 		return l.unavailable(err)
 	}
+	if err := l.countReplicas(ctx, presence); err != nil {
+		hangUp(presence)
+		return l.unavailable(err)
+	}
 	l.open(time.Time{})
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	l.present.Go(func() { l.stay(ctx, presence) })

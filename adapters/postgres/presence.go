@@ -53,10 +53,7 @@ func (l *Link) appear(ctx context.Context) (*pgx.Conn, error) {
 	var steps pgx.Batch
 	steps.Queue(`SELECT pg_advisory_lock_shared(`+presenceClass+`, hashtext($1))`, l.self) // shared, as the server may still hold the last
 	steps.Queue(`LISTEN signalbox`)
-	if err = conn.SendBatch(ctx, &steps).Close(); err == nil {
-		err = l.countReplicas(ctx, conn)
-	}
-	if err != nil {
+	if err := conn.SendBatch(ctx, &steps).Close(); err != nil {
 		hangUp(conn)
 		return nil, err
 	}

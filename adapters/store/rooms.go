@@ -1,66 +1,59 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
 	"time"
 
+	"signalbox/adapters/postgres"
+	"signalbox/core"
 	"signalbox/core/rooms"
 )
 
 // View implements rooms.Store.
 func (s *Store) View(ctx context.Context, read func(rooms.Reader) error) error {
-	var dead []string
+	var left abandoned
 	err := s.transact(ctx, nothing, func(t transaction) (err error) {
-		if dead, err = t.deadWriters(); err != nil || len(dead) > 0 {
+		if left, err = t.abandoned(s.inDoubt()); err != nil || !left.none() {
 			return err
 		}
 		return read(t)
 	})
-	if err != nil || len(dead) == 0 {
+	if err != nil || left.none() {
 		return err
 	}
-	return s.Change(ctx, func(w rooms.Writer) error { return read(w) }) // which first marks what they left
+	return s.Change(ctx, func(w rooms.Writer) error { return read(w) }) // which first marks what was left
 }
 
 // Change implements rooms.Store.
 func (s *Store) Change(ctx context.Context, write func(rooms.Writer) error) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	return s.transact(ctx, theRooms, func(t transaction) error {
-		dead, err := t.deadWriters()
-		for _, writer := range dead {
-			err = errors.Join(err, t.interrupt(writer))
-		}
-		if err != nil {
+	var w witness
+	written := false
+	err := s.transact(ctx, theRooms, func(t transaction) error {
+		left, err := t.abandoned(s.inDoubt())
+		if err := errors.Join(err, t.interrupt(left)); err != nil {
 			return err
 		}
-		return write(t)
+		w.transaction = t
+		err = write(&w)
+		written = err == nil
+		return err
 	})
-}
-
-// interrupt ends the answers that a writer has left.
-func (t transaction) interrupt(writer string) error {
-	type answer struct {
-		history rooms.History
-		place   int
-		content string
-	}
-	left, err := collect(t, func(r row, a *answer) error { return r.scan(&a.history, &a.place, &a.content) },
-		`UPDATE room_messages SET status = 'interrupted', writer = '' WHERE status = 'streaming' AND writer = $1 RETURNING history, place, content`, writer)
-	for _, a := range left {
-		err = errors.Join(err, t.index(t, a.history, a.place, a.content))
+	if err == nil {
+		s.doubtful.Store(nil)
+	} else if _, lost := errors.AsType[*postgres.Unavailable](err); lost && written {
+		s.doubtful.Store(new(slices.Concat(s.inDoubt(), w.begun)))
+		return core.Errorf(core.CodeInternal, "The change may or may not have been stored: %s. Look at the room once the database is back.", err)
 	}
 	return err
 }
 
-// deadWriters lists the processes that have died in the middle of an answer.
-func (t transaction) deadWriters() ([]string, error) {
-	others, err := collect(t, column[string], `SELECT DISTINCT writer FROM room_messages WHERE status = 'streaming' AND writer <> $1`, t.Self())
-	return slices.DeleteFunc(others, func(writer string) bool { return !t.Dead(t.ctx, writer) }), err
-}
+func (s *Store) inDoubt() []string { return *cmp.Or(s.doubtful.Load(), new([]string)) }
 
 func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
 

@@ -1,3 +1,4 @@
+//nolint:thelper // what onBoth is given are subtests
 package store
 
 import (

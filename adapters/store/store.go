@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
+	"sync/atomic"
 )
 
 // A Store is safe for concurrent use.
@@ -15,6 +16,8 @@ type Store struct {
 	database
 	// changing keeps changes to rooms from taking every connection, as they wait for each other.
 	changing sync.Mutex
+	// doubtful holds the requests whose answers were begun by commits that the server never acknowledged.
+	doubtful atomic.Pointer[[]string]
 }
 
 // A database is what SQLite and PostgreSQL each do in a way of their own.

@@ -1,7 +1,10 @@
+//nolint:thelper // what onBoth is given are subtests
 package store
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -9,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"signalbox/adapters/postgres"
 	"signalbox/core"
 	"signalbox/core/ledger"
 	"signalbox/core/rooms"
@@ -147,6 +151,33 @@ func TestAnAnswerIsInterruptedOnlyOnceItsWriterHasGone(t *testing.T) {
 		}
 		if last := member().Last(); last.Status != rooms.Interrupted || len(must(reader.List(t.Context(), "halfway"))) != 1 {
 			t.Errorf("%+v is not found as an interrupted answer", last)
+		}
+	})
+}
+
+// deaf commits, and then reports that it has lost touch.
+type deaf struct{ database }
+
+func (d deaf) guard(ctx context.Context, work func(context.Context) error) error {
+	return cmp.Or(d.database.guard(ctx, work), error(new(postgres.Unavailable)))
+}
+
+func TestAnAnswerWhoseCommitWasInDoubtDoesNotStreamForEver(t *testing.T) {
+	onBoth(t, func(t *testing.T, db place) {
+		history, s := must(db.host(t, roomSaying("a", "hello")).Get(t.Context(), "a")).Members[0].History, db.open(t)
+		begin := func(place int, request string) error {
+			return s.Change(t.Context(), func(w rooms.Writer) error {
+				return w.Put(history, place, rooms.Message{Status: rooms.Streaming, RequestID: request})
+			})
+		}
+		sound, err := s.database, begin(1, "req_running")
+		s.database = deaf{sound}
+		if doubt := begin(2, "req_never_started"); err != nil || doubt == nil || !strings.Contains(doubt.Error(), "may or may not") {
+			t.Fatal(err, doubt)
+		}
+		s.database = sound
+		if m := must(rooms.NewHost(nil, s).Get(t.Context(), "a")).Members[0].Messages; m[1].Status != rooms.Streaming || m[2].Status != rooms.Interrupted {
+			t.Errorf("%+v", m)
 		}
 	})
 }

@@ -128,10 +128,11 @@ func moveDatabase(cmd *cobra.Command, f *flags) error {
 	if f.json {
 		return printJSON(cmd, report)
 	}
-	text := fmt.Sprintf("Moved. Rooms: %d. Messages: %d. Requests in the usage totals: %d.\n", report.Rooms, report.Messages, report.Requests)
+	var text strings.Builder
+	fmt.Fprintf(&text, "Moved. Rooms: %d. Messages: %d. Requests in the usage totals: %d.\n", report.Rooms, report.Messages, report.Requests)
 	for _, id := range report.Skipped {
-		text += "The team has a room " + core.Clean(id, core.MaxNameLength) + " already, which is left as it is.\n"
+		fmt.Fprintf(&text, "The team has a room %s already, which is left as it is.\n", core.Clean(id, core.MaxNameLength))
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%sThe file is kept as %s.\n", text, report.KeptAs)
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%sThe file is kept as %s.\n", &text, report.KeptAs)
 	return err
 }

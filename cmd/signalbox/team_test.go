@@ -162,10 +162,8 @@ func (c *crew) behindNginx(folder string) (address string) {
 		own = append(own, fmt.Sprintf("10.0.0.1%d:11480", i+1), strings.TrimPrefix(r.url, "http://"))
 	}
 	documented := regexp.MustCompile("(?s)```nginx(.*?)```").FindStringSubmatch(page(c.t, "team.md"))[1]
-	config := "daemon off; master_process off; pid pid; events {} http { access_log off;"
-	for _, module := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		config += module + "_temp_path " + module + ";"
-	}
+	const config = `daemon off; master_process off; pid pid; events {} http { access_log off;
+		client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;`
 	nginx := exec.CommandContext(c.t.Context(), realserver.Program(c.t, "nginx"), "-p", folder, "-e", "stderr", "-c", "nginx.conf")
 	nginx.Stderr = c.t.Output()
 	if err := errors.Join(os.WriteFile(filepath.Join(folder, "nginx.conf"), []byte(config+strings.NewReplacer(own...).Replace(documented)+"}"), 0o600), nginx.Start()); err != nil {

@@ -28,6 +28,49 @@ func (s *flakyStore) Add(_ context.Context, batch Batch) error {
 
 func (*flakyStore) Since(context.Context, string) ([]core.Tally, error) { return nil, nil }
 
+// deafStore takes each batch once, as a real one does, but may fail to say so.
+type deafStore struct {
+	flakyStore
+	last    int
+	spooled atomic.Pointer[[]Batch]
+}
+
+func (s *deafStore) Add(_ context.Context, batch Batch) error {
+	for _, tally := range batch.Tallies {
+		if batch.Number > s.last {
+			s.total.Add(int64(tally.Cost))
+		}
+	}
+	s.last = max(s.last, batch.Number)
+	return s.flakyStore.Add(context.Background(), Batch{})
+}
+
+func (s *deafStore) Keep(_ string, batches []Batch) error {
+	s.spooled.Store(&batches)
+	return nil
+}
+
+func TestSpendThatWasStoredUnheardCountsOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := new(deafStore)
+		store.full.Store(true)
+		l, _ := Open(t.Context(), Books{Store: store, Spool: store})
+		go l.Run(t.Context(), func(error) {})
+		for range 3 {
+			l.Settle(0, core.Tally{Requests: 1, Cost: 1}, time.Now())
+			time.Sleep(time.Minute)
+		}
+		if spooled := *store.spooled.Load(); spooled[0].Tallies[0].Cost != 1 || spooled[1].Tallies[0].Cost != 2 {
+			t.Errorf("the spool has %+v", spooled)
+		}
+		store.full.Store(false)
+		time.Sleep(time.Minute)
+		if total, spooled := store.total.Load(), *store.spooled.Load(); total != 3 || len(spooled) > 0 {
+			t.Errorf("%d is stored, and the spool has %+v", total, spooled)
+		}
+	})
+}
+
 func TestBudgetsRenewAndSpendOutlastsAFullDisk(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // its clock starts with January 2000
 		time.Sleep(36 * time.Hour)
