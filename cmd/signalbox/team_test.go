@@ -204,7 +204,7 @@ func TestTeamBehindTheDocumentedBalancer(t *testing.T) {
 		command.Env = append(command.Env, "SIGNALBOX_CONTROL_KEY=keeper", "SSL_CERT_FILE="+filepath.Join(folder, "cert.pem"))
 		return command
 	}
-	out, err := elsewhere("ask", "--listen", front.url, "-m", "m", "hello").CombinedOutput() // by a WebSocket
+	out, err := elsewhere("ask", "--listen", front.url, "-m", "m", "hello").Output() // by a WebSocket
 	same(t, "ask", fmt.Sprint(string(out), err), "first\n<nil>")
 
 	c.replicas[0].end(syscall.SIGKILL)
