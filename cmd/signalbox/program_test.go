@@ -33,13 +33,13 @@ func program(t *testing.T, config string, args ...string) *exec.Cmd {
 			}
 		}
 	})
-	home := t.TempDir()
-	if built.err == nil && config != "" {
+	home, err := t.TempDir(), built.err
+	if err == nil && config != "" {
 		_ = os.Mkdir(filepath.Join(home, "signalbox"), 0o700)
-		built.err = os.WriteFile(filepath.Join(home, "signalbox", "config.yaml"), []byte(config), 0o600)
+		err = os.WriteFile(filepath.Join(home, "signalbox", "config.yaml"), []byte(config), 0o600)
 	}
-	if built.err != nil {
-		t.Fatal(built.err)
+	if err != nil {
+		t.Fatal(err)
 	}
 	command := exec.CommandContext(t.Context(), filepath.Join(built.folder, "signalbox"), args...)
 	command.Env = []string{"HOME=" + home, "XDG_CONFIG_HOME=" + home, "XDG_DATA_HOME=" + home, "TERM=xterm-256color", "LANG=C.UTF-8"}

@@ -68,7 +68,7 @@ func (c *crew) launch(r *replica) {
 	out, decisions := r.out, r.decisions
 	c.t.Cleanup(func() {
 		_, _ = process.Process.Kill(), process.Wait()
-		lacks(c.t, out.String()+decisions.String(), testbed.Password, "panic")
+		lacks(c.t, out.String()+decisions.String(), testbed.Password, "panic", "DATA RACE")
 	})
 }
 
