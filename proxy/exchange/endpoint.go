@@ -15,6 +15,7 @@ type Envelope func(out *rawjson.Builder, status int, problem *core.Error)
 func (e Envelope) Refuse(w http.ResponseWriter, problem *core.Error) {
 	status, body := StatusOf(problem.Code), rawjson.NewBuilder(256)
 	e(body, status, problem)
+	askToWait(w.Header(), problem)
 	_ = WriteJSON(w, status, body.Bytes)
 }
 

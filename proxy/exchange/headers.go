@@ -3,6 +3,7 @@ package exchange
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -58,6 +59,13 @@ func describe(header http.Header, prefix string, d *core.Decision) {
 	}
 }
 
+// askToWait says when a refused request may be sent again, if that is known.
+func askToWait(header http.Header, problem *core.Error) {
+	if problem.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(problem.RetryAfter.Seconds()))))
+	}
+}
+
 // StatusOf is the HTTP status for an error's code. Every permanent refusal of a
 // request is a 400, since clients retry the more exact ones.
 func StatusOf(code core.Code) int {
@@ -78,7 +86,7 @@ func StatusOf(code core.Code) int {
 		return http.StatusInternalServerError
 	case core.CodeUpstreamFailed:
 		return http.StatusBadGateway
-	case core.CodeNoProvider, core.CodeShuttingDown, core.Code(core.ProviderDisabled), core.Code(core.OutOfRotation):
+	case codeOverloaded, core.CodeNoProvider, core.CodeShuttingDown, core.Code(core.ProviderDisabled), core.Code(core.OutOfRotation):
 		return http.StatusServiceUnavailable
 	case core.CodeLoop:
 		return http.StatusLoopDetected

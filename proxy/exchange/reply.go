@@ -1,9 +1,7 @@
 package exchange
 
 import (
-	"math"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
@@ -138,9 +136,7 @@ func (r *reply) Fail(d *core.Decision, problem *core.Error) {
 		_ = r.write() // nobody is left to tell
 		return
 	}
-	if problem.RetryAfter > 0 {
-		r.w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(problem.RetryAfter.Seconds()))))
-	}
+	askToWait(r.w.Header(), problem)
 	r.endpoint.Envelope(r.out, status, problem)
 	_ = r.send(status, d)
 }

@@ -185,6 +185,14 @@ func (v Value) Len() (count int) {
 	return count
 }
 
+// Values counts the value itself and all within it, keys too.
+func (v Value) Values() int {
+	if v.doc == nil {
+		return 0
+	}
+	return int(v.doc.nodes[v.at].next - v.at)
+}
+
 // Or returns the value if it is present, and otherwise the other.
 func (v Value) Or(other Value) Value {
 	if v.Present() {
