@@ -18,7 +18,7 @@ type encoder struct {
 	wire.Encoder
 	parser rawjson.Parser
 
-	inlined, growth int // the references inlined and the bytes added, in all schemas together
+	inlined, growth, read int // the references inlined, and the bytes added and read for them, in all schemas together
 }
 
 // Encode builds a body from parsed fields alone.

@@ -19,6 +19,8 @@ const (
 	maxInlined        = 10_000
 	maxReferenceDepth = 64
 	maxSchemaGrowth   = 4 << 20
+	// maxSchemaReading bounds the bytes looked at: a reference may cost much to follow, and add nothing.
+	maxSchemaReading = 64 << 20
 )
 
 // place is where a subschema stands, which decides what the daemon keeps of it.
@@ -97,13 +99,16 @@ func (w *schemaWriter) flatten(layers []subschema, node subschema) []subschema {
 		w.inlined++
 	}
 	layers = append(layers, node)
-	if w.inlined > maxInlined || len(node.via) > maxReferenceDepth {
+	if w.inlined > maxInlined || len(node.via) > maxReferenceDepth || w.read > maxSchemaReading {
 		w.tooLarge()
+	}
+	if w.Err != nil {
 		return layers
 	}
 	if reference := node.Get("$ref"); reference.Present() {
 		pointer := reference.String()
 		if target := w.resolve(pointer); target.Present() && !slices.Contains(node.via, pointer) {
+			w.read += len(target.Raw())
 			layers = w.flatten(layers, subschema{target, append(slices.Clip(node.via), pointer)})
 		} else {
 			w.inlined++
@@ -111,13 +116,16 @@ func (w *schemaWriter) flatten(layers []subschema, node subschema) []subschema {
 		}
 	}
 	for _, part := range node.Get("allOf").Items() {
+		if w.Err != nil {
+			break
+		}
 		layers = w.flatten(layers, node.child(part))
 	}
 	return layers
 }
 
 func (w *schemaWriter) tooLarge() {
-	w.Reject("tools", "the tools' schemas pass the limit of %d references or %d added bytes once $ref is inlined; simplify them", maxInlined, maxSchemaGrowth)
+	w.Reject("tools", "the tools' schemas pass the limit of %d references, %d added bytes or %d bytes read once $ref is inlined; simplify them", maxInlined, maxSchemaGrowth, maxSchemaReading)
 }
 
 func (w *schemaWriter) resolve(pointer string) rawjson.Value {
@@ -128,15 +136,28 @@ func (w *schemaWriter) resolve(pointer string) rawjson.Value {
 	}
 	node := w.root
 	for step := range strings.SplitSeq(path, "/") {
-		next := node.Get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-		for i, item := range node.Items() {
-			if strconv.Itoa(i) == step {
-				next = item
-			}
-		}
-		node = next
+		node = w.child(node, strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
 	}
 	return node
+}
+
+// child finds a member or an element, and counts the search as reading.
+func (w *schemaWriter) child(node rawjson.Value, name string) rawjson.Value {
+	const perStep = 4
+	for key, member := range node.Members() {
+		w.read += perStep + len(key)
+		if string(key) == name {
+			return member
+		}
+	}
+	index, err := strconv.Atoi(name)
+	for i, item := range node.Items() {
+		w.read += perStep
+		if err == nil && i == index {
+			return item
+		}
+	}
+	return rawjson.Value{}
 }
 
 func (w *schemaWriter) keyword(keyword string, value subschema, layers []subschema, at place) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -42,7 +41,7 @@ func (c *calls) admit(event *core.Event) (keep bool, err error) {
 		c.opened = append(c.opened, openedCall{id: event.Key})
 	case core.EventArguments:
 		call := &c.opened[event.Call]
-		call.hasArguments = call.hasArguments || len(bytes.TrimSpace(event.Data)) > 0
+		call.hasArguments = call.hasArguments || !wire.Blank(event.Data)
 	default:
 	}
 	return true, nil
@@ -114,19 +113,29 @@ func (c *calls) check(made []core.ToolCall, finish core.Finish) (unchecked bool,
 	if c.request.ToolChoice != core.ToolsOptional && len(made) == 0 && finish.Natural() { // an answer cut short says so itself
 		return fail("tool_choice requires a tool call, and the model made none; use a model that is better with tools, or tool_choice auto")
 	}
-	checkers := make([]*schemaChecker, len(c.request.Tools))
+	offered := make(map[string]*core.Tool, len(made)) // only those that were called
+	for _, call := range made {
+		offered[call.Name.String()] = nil
+	}
+	for i := range c.request.Tools {
+		name := c.request.Tools[i].Name.String()
+		if earlier, called := offered[name]; called && earlier == nil {
+			offered[name] = &c.request.Tools[i]
+		}
+	}
+	checkers, spent := map[*core.Tool]*schemaChecker{}, new(compiling)
 	for number, call := range made {
 		name := call.Name.String()
-		at := slices.IndexFunc(c.request.Tools, func(tool core.Tool) bool { return tool.Name.String() == name })
-		if at < 0 {
+		tool := offered[name]
+		if tool == nil {
 			return fail("the model called %q, which the request does not offer", name)
 		}
 		cutShort := !finish.Natural() && number == len(made)-1
-		if tool := c.request.Tools[at]; tool.Strict && tool.Parameters != nil && !cutShort {
-			if checkers[at] == nil {
-				checkers[at] = newSchemaChecker(tool.Parameters)
+		if tool.Strict && tool.Parameters != nil && !cutShort {
+			if checkers[tool] == nil {
+				checkers[tool] = newSchemaChecker(tool.Parameters, spent)
 			}
-			mismatch, checked := checkers[at].check(call.Arguments)
+			mismatch, checked := checkers[tool].check(call.Arguments)
 			if unchecked = unchecked || !checked; mismatch != "" {
 				return fail("the arguments for the strict tool %q do not match its schema: %s", name, mismatch)
 			}

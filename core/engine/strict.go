@@ -18,17 +18,18 @@ type schemaChecker struct {
 	steps  int
 }
 
-func newSchemaChecker(parameters core.JSON) *schemaChecker {
+func newSchemaChecker(parameters core.JSON, spent *compiling) *schemaChecker {
 	const location = "tool:parameters"
 	c := new(schemaChecker)
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // by default a $ref could name any file
+	compiler.UseRegexpEngine(spent.pattern)
 	compiler.AssertVocabs()
 	compiler.RegisterVocabulary(&jsonschema.Vocabulary{
 		URL:     "tool:steps",
 		Compile: func(*jsonschema.CompilerContext, map[string]any) (jsonschema.SchemaExt, error) { return c, nil },
 	})
-	if document, err := jsonschema.UnmarshalJSON(bytes.NewReader(parameters)); err == nil && compiler.AddResource(location, document) == nil {
+	if document, err := jsonschema.UnmarshalJSON(bytes.NewReader(parameters)); err == nil && spent.affords(document, 0) && compiler.AddResource(location, document) == nil {
 		c.schema, _ = compiler.Compile(location)
 	}
 	return c

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,12 +12,27 @@ import (
 // ID is a reply's id in a dialect: the decision's, under another prefix.
 func ID(prefix, requestID string) string { return prefix + strings.TrimPrefix(requestID, "req_") }
 
+// Blank reports whether a text is nothing but JSON's white space.
+func Blank(text core.Text) bool {
+	for len(text) > 0 {
+		switch {
+		case text[0] == ' ':
+			text = text[1:]
+		case text[0] == '\\' && strings.IndexByte("nrt", text[1]) >= 0:
+			text = text[2:]
+		default:
+			return false
+		}
+	}
+	return true
+}
+
 // ArgumentsObject turns a call's arguments into the object that they spell, on one line. No arguments are an empty one.
 func ArgumentsObject(arguments core.Text) (object core.JSON, ok bool) {
-	value := jsontext.Value(bytes.TrimSpace([]byte(arguments.String())))
-	if len(value) == 0 {
+	if Blank(arguments) {
 		return core.JSON("{}"), true
 	}
+	value := jsontext.Value(arguments.String())
 	err := value.Compact()
 	return core.JSON(value), err == nil && value.Kind() == '{'
 }

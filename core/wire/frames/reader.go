@@ -154,9 +154,9 @@ func (r *Reader) Event() ([]byte, error) {
 			continue
 		}
 		data = bytes.TrimPrefix(data, []byte(" "))
-		if len(r.data) == 0 && len(data) > 0 && r.next < len(r.buffer) && r.buffer[r.next] == '\n' {
+		if only := bytes.TrimSpace(data); len(r.data) == 0 && len(only) > 0 && r.next < len(r.buffer) && r.buffer[r.next] == '\n' {
 			r.next++
-			return data, nil // one line and then the blank one: no copy needed
+			return only, nil // one line and then the blank one: no copy needed
 		}
 		if r.data = append(append(slices.Grow(r.data, len(data)+1), data...), '\n'); len(r.data) > r.limit {
 			return nil, r.tooLarge()

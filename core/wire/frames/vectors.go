@@ -63,12 +63,20 @@ func (r *vectorReader) entry(place int) (index int) {
 		case "embedding":
 			r.numbers()
 		case "index":
-			place = int(min(max(r.number(), 0), math.MaxInt32))
+			place = r.index()
 		default:
 			r.value()
 		}
 	})
 	return place
+}
+
+func (r *vectorReader) index() int {
+	index := float64(r.number())
+	if r.err == nil && (index < 0 || index >= math.MaxInt32 || index != math.Trunc(index)) {
+		r.err = errMisshapen
+	}
+	return int(index)
 }
 
 func (r *vectorReader) numbers() {

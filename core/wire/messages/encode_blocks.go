@@ -1,7 +1,6 @@
 package messages
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -82,18 +81,7 @@ func (e *encoder) thoughts(m *core.Message) []core.Thought {
 
 // isBlank reports whether a part is text of nothing but white space, which the API refuses.
 func isBlank(part core.Part) bool {
-	text := part.Data
-	for part.Kind == core.PartText && len(text) > 0 {
-		switch {
-		case text[0] == ' ':
-			text = text[1:]
-		case text[0] == '\\' && bytes.IndexByte([]byte("nrt"), text[1]) >= 0:
-			text = text[2:]
-		default:
-			return false
-		}
-	}
-	return len(text) == 0
+	return len(part.Data) == 0 || part.Kind == core.PartText && wire.Blank(part.Data)
 }
 
 func (e *encoder) part(part core.Part) {
