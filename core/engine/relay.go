@@ -66,7 +66,7 @@ func (r *relay) Write(event core.Event) error {
 			}
 		}
 	case core.EventVector:
-		if err := admitVector(r.request, event); err != nil {
+		if err := admitVector(r.request, r.sum.Vectors, event); err != nil {
 			return err
 		}
 	case core.EventExtra, core.EventLogprobs:

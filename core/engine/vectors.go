@@ -7,8 +7,10 @@ import (
 )
 
 // admitVector refuses an embedding that the request cannot have asked for. Some servers ignore dimensions.
-func admitVector(request *core.Request, event core.Event) error {
+func admitVector(request *core.Request, earlier []core.Vector, event core.Event) error {
 	switch size := core.Vector(event.Data).Len(); {
+	case event.Call < len(earlier) && earlier[event.Call] != nil:
+		return &core.Failure{Outcome: core.OutcomeBadReply, Message: fmt.Sprintf("the answer holds two embeddings of input %d", event.Call)}
 	case event.Call >= len(request.Inputs()) || size == 0:
 		return &core.Failure{Outcome: core.OutcomeBadReply, Message: "the answer holds an embedding that is empty, or belongs to no input"}
 	case request.Dimensions > 0 && size != request.Dimensions:
