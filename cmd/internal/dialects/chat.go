@@ -41,7 +41,7 @@ func (r *reader) chat(frame gjson.Result) {
 		r.InputTokens, r.OutputTokens = usage.Get("prompt_tokens").Int(), usage.Get("completion_tokens").Int()
 	}
 	message := frame.Get("choices.0.[message,delta].0")
-	r.Text, r.Reasoning = r.Text+message.Get("content").Str, r.Reasoning+message.Get("reasoning_content").Str
+	r.Text, r.Reasoning = r.Text+message.Get("content").Str+frame.Get("choices.0.text").Str, r.Reasoning+message.Get("reasoning_content").Str
 	for _, call := range message.Get("tool_calls").Array() {
 		at := len(r.Calls)
 		if id := call.Get("id").Str; id != "" {

@@ -60,6 +60,15 @@ func All() []Dialect {
 	}
 }
 
+// Plain lists the dialects that take one text and no history, which is the first turn's.
+func Plain() []Dialect {
+	body := func(a Ask) string { return a.request(text("prompt", a.Turns[0].Text)) }
+	return []Dialect{
+		{"completions", "/v1/completions", body, (*reader).chat, (*reader).chatStream},
+		{"generate", "/api/generate", body, (*reader).line, (*reader).lines},
+	}
+}
+
 // Read reads a reply's body. Its error says how that breaks the dialect's rules.
 func (d Dialect) Read(body string, streamed bool) (Heard, error) {
 	r := new(reader)

@@ -3,6 +3,7 @@ package dialects
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -47,7 +48,7 @@ func (r *reader) block(block gjson.Result) {
 }
 
 func (r *reader) stop(message, usage gjson.Result) {
-	r.finish(message.Get("stop_reason").Str, "end_turn", "tool_use", "max_tokens")
+	r.finish(strings.Replace(message.Get("stop_reason").Str, "stop_sequence", "end_turn", 1), "end_turn", "tool_use", "max_tokens")
 	r.expect(usage.Get("output_tokens").Exists(), "there is usage")
 	r.InputTokens = usage.Get("input_tokens").Int() + usage.Get("cache_read_input_tokens").Int() + usage.Get("cache_creation_input_tokens").Int()
 	r.OutputTokens = usage.Get("output_tokens").Int()

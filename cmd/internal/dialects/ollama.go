@@ -27,8 +27,9 @@ func (r *reader) line(line gjson.Result) {
 		return
 	}
 	message := line.Get("message")
-	r.expect(message.Get("role").Str == "assistant" && message.Get("content").Exists() && line.Get("done").IsBool(), "a line has a message, and says whether it is done")
-	r.Model, r.Text, r.Reasoning = line.Get("model").Str, r.Text+message.Get("content").Str, r.Reasoning+message.Get("thinking").Str
+	hasText := message.Get("role").Str == "assistant" && message.Get("content").Exists() || line.Get("response").Exists()
+	r.expect(hasText && line.Get("done").IsBool(), "a line has a message or a response, and says whether it is done")
+	r.Model, r.Text, r.Reasoning = line.Get("model").Str, r.Text+message.Get("content").Str+line.Get("response").Str, r.Reasoning+message.Get("thinking").Str
 	for _, call := range message.Get("tool_calls").Array() {
 		r.expect(call.Get("function.arguments").IsObject(), "arguments are an object")
 		r.Calls = append(r.Calls, Call{call.Get("id").Str, call.Get("function.name").Str, call.Get("function.arguments").Raw})

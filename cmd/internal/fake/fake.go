@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -27,6 +28,7 @@ type Server struct {
 	routes  map[string]http.HandlerFunc // "" is each route that takes prompts, and "*" every other
 	prompts []Prompt
 	paths   []string
+	back    time.Time // when a restart ends
 }
 
 var promptRoutes = []string{"/api/chat", "/api/generate", "/api/embed", "/completions", "/embeddings", "/messages"}
@@ -39,11 +41,11 @@ type Prompt struct {
 }
 
 // New starts a server with no routes.
-func New(t *testing.T) *Server {
-	t.Helper()
+func New(tb testing.TB) *Server {
+	tb.Helper()
 	s := &Server{routes: map[string]http.HandlerFunc{"": http.NotFound, "*": http.NotFound}}
 	s.Server = httptest.NewServer(s)
-	t.Cleanup(s.Stop)
+	tb.Cleanup(s.Stop)
 	return s
 }
 
@@ -54,11 +56,19 @@ func (s *Server) Stop() {
 	s.Close()
 }
 
+// Restart drops every connection, and for a while each new one. It keeps the port, which another program could take.
+func (s *Server) Restart(outage time.Duration) {
+	s.mu.Lock()
+	s.back = time.Now().Add(outage)
+	s.mu.Unlock()
+	s.CloseClientConnections()
+}
+
 // Ollama starts a daemon whose models can do everything, within 32768 tokens. A
 // model is a name, or an entry of /api/tags.
-func Ollama(t *testing.T, models ...string) *Server {
-	t.Helper()
-	return New(t).Chat(Lines(Line("ok"), LastLine)).
+func Ollama(tb testing.TB, models ...string) *Server {
+	tb.Helper()
+	return New(tb).Chat(Lines(Line("ok"), LastLine)).
 		Route("/api/version", Reply(200, `{"version":"0.24.0"}`)).
 		Route("/api/tags", Reply(200, `{"models":`+list(`{"name":%q}`, models)+`}`)).
 		Route("/api/ps", Reply(200, `{"models":[]}`)).
@@ -67,16 +77,16 @@ func Ollama(t *testing.T, models ...string) *Server {
 }
 
 // Compatible starts an OpenAI-compatible server. The owner "llamacpp" or "vllm" makes it an engine.
-func Compatible(t *testing.T, owner string, models ...string) *Server {
-	t.Helper()
-	return New(t).Chat(Events(Chunk(`{"content":"ok"}`), Finish("stop"), "[DONE]")).
+func Compatible(tb testing.TB, owner string, models ...string) *Server {
+	tb.Helper()
+	return New(tb).Chat(Events(Chunk(`{"content":"ok"}`), Finish("stop"), "[DONE]")).
 		Route("/v1/models", Reply(200, `{"data":`+list(`{"id":%q,"owned_by":"`+owner+`"}`, models)+`}`))
 }
 
 // Anthropic starts a server of the Messages API.
-func Anthropic(t *testing.T, models ...string) *Server {
-	t.Helper()
-	return New(t).Chat(Message("end_turn", Block(0, `{"type":"text","text":""}`, `{"type":"text_delta","text":"ok"}`)...)).
+func Anthropic(tb testing.TB, models ...string) *Server {
+	tb.Helper()
+	return New(tb).Chat(Message("end_turn", Block(0, `{"type":"text","text":""}`, `{"type":"text_delta","text":"ok"}`)...)).
 		Route("/v1/models", Reply(200, `{"data":`+list(`{"type":"model","id":%q}`, models)+`}`))
 }
 
@@ -96,10 +106,10 @@ func Block(index int, start string, deltas ...string) []string {
 }
 
 // Tap starts a server that passes all requests on to a real one.
-func Tap(t *testing.T, behind string) *Server {
-	t.Helper()
+func Tap(tb testing.TB, behind string) *Server {
+	tb.Helper()
 	relay := Relay(behind)
-	return New(t).Chat(relay).Route("*", relay)
+	return New(tb).Chat(relay).Route("*", relay)
 }
 
 // Relay passes a request on to a real server, on a connection of its own.
@@ -146,6 +156,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else if handler == nil {
 		handler = s.routes["*"]
 	}
+	if time.Now().Before(s.back) {
+		handler = Reset
+	}
 	s.mu.Unlock()
 	handler(w, r)
 }
@@ -161,6 +174,13 @@ func (s *Server) Prompts() []Prompt {
 func (s *Server) Last() Prompt {
 	prompts := append([]Prompt{{}}, s.Prompts()...)
 	return prompts[len(prompts)-1]
+}
+
+// Forget drops what has been recorded, for a test that sends very many prompts.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prompts, s.paths = nil, nil
 }
 
 // Paths returns the path of every request so far.
@@ -247,14 +267,14 @@ func Line(text string) string {
 const LastLine = `{"message":{"role":"assistant","content":""},"done":true,"done_reason":"stop","prompt_eval_count":7,"eval_count":3}`
 
 // ListenAt serves at one more address, as if the server had been started there.
-func (s *Server) ListenAt(t *testing.T, address string) *Server {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+func (s *Server) ListenAt(tb testing.TB, address string) *Server {
+	tb.Helper()
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", address)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: s}}
 	server.Start()
-	t.Cleanup(server.Close)
+	tb.Cleanup(server.Close)
 	return s
 }
