@@ -70,7 +70,7 @@ func TestEachLimitJustWithinAndBeyond(t *testing.T) {
 		{"a held answer, in events of 64 KiB", 15, 200, func(n int) reply {
 			return answered(small, slices.Repeat([]string{text(strings.Repeat("a", 64<<10))}, n)...)
 		}, "upstream_failed", "1048576 bytes"},
-		{"calls", 1024, 20_000, func(n int) reply {
+		{"calls", 1024, 200_000, func(n int) reply {
 			return answered(usual, fake.Chunk(`{"tool_calls":[`+numbered(n, `{"index":%,"function":{"name":"f"}}`)+`]}`))
 		}, "upstream_failed", "1024"},
 	} {

@@ -8,9 +8,6 @@ import (
 	"signalbox/core/wire"
 )
 
-// maxCalls bounds the tool calls of one answer.
-const maxCalls = 1024
-
 // calls makes an answer's tool calls well formed, and holds them to the request.
 // Providers may ignore tool_choice, parallel_tool_calls and strict, so none is taken on trust.
 type calls struct {
@@ -32,8 +29,8 @@ func (c *calls) admit(event *core.Event) (keep bool, err error) {
 	}
 	switch event.Kind {
 	case core.EventCall:
-		if len(event.Data) == 0 || len(c.opened) == maxCalls {
-			return false, &core.Failure{Outcome: core.OutcomeBadReply, Message: fmt.Sprintf("a tool call has no name, or there are more than %d", maxCalls)}
+		if len(event.Data) == 0 {
+			return false, &core.Failure{Outcome: core.OutcomeBadReply, Message: "a tool call has no name"}
 		}
 		if event.Key == "" || slices.ContainsFunc(c.opened, func(call openedCall) bool { return call.id == event.Key }) {
 			event.Key = core.NewID("")[:9] // the one form that every chat template accepts

@@ -115,6 +115,9 @@ func (d *ReplyDecoder) delta(delta rawjson.Value, whole bool) {
 	}
 	d.Text(core.EventRefusal, delta.Get("refusal"))
 	for _, call := range delta.Get("tool_calls").Items() {
+		if d.Failed() {
+			return
+		}
 		d.call(call, whole)
 	}
 	for key, value := range delta.Members() {
@@ -154,9 +157,10 @@ func (d *ReplyDecoder) call(call rawjson.Value, whole bool) {
 // and ids, give every call index 0, or repeat the id and name in each fragment.
 func (d *ReplyDecoder) findCall(fragment rawjson.Value, name, arguments core.Text) (number int, known bool) {
 	index, id := fragment.Get("index"), fragment.Get("id").String()
+	indexed, wanted := index.Present(), index.Count()
 	for number, call := range slices.Backward(d.calls) {
 		switch {
-		case index.Present() && index.Count() != call.index:
+		case indexed && wanted != call.index:
 		case len(name) == 0:
 			return number, true
 		case id != "" && id != call.id, string(name) != call.name:

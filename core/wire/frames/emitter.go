@@ -2,11 +2,15 @@ package frames
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"signalbox/core"
 	"signalbox/core/wire/rawjson"
 )
+
+// maxCalls bounds the tool calls of one answer.
+const maxCalls = 1024
 
 // An Emitter is what every reply decoder shares: it parses frames, and writes
 // their events to the sink.
@@ -84,10 +88,22 @@ func (e *Emitter) Repeatable(noise rawjson.Value) {
 
 // Emit writes an event. The sink's error is returned by Frame.
 func (e *Emitter) Emit(event core.Event) {
-	if e.events++; e.err == nil {
+	e.events++
+	switch {
+	case e.err != nil:
+	case event.Kind == core.EventCall && event.Call >= maxCalls:
+		e.err = tooManyCalls()
+	default:
 		e.err = e.Sink.Write(event)
 	}
 }
+
+func tooManyCalls() error {
+	return &core.Failure{Outcome: core.OutcomeBadReply, Message: fmt.Sprintf("the answer has more tool calls than the limit of %d", maxCalls)}
+}
+
+// Failed reports whether events are no longer taken, so that the rest of the frame is not worth decoding.
+func (e *Emitter) Failed() bool { return e.err != nil }
 
 // Text emits a string, unless it is empty.
 func (e *Emitter) Text(kind core.EventKind, v rawjson.Value) {
