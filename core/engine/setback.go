@@ -87,11 +87,12 @@ func (s setback) explain(t *trip) error {
 	case core.OutcomeOverflow:
 		tokens := cmp.Or(failure.PromptTokens, t.needs.PromptTokens)
 		problem := core.PromptTooLong(tokens, cmp.Or(failure.Window, max(tokens-1, 0)))
-		if t.request.Task == core.TaskEmbed { // where the limit may be a setting of the server's
+		switch {
+		case t.request.Task == core.TaskEmbed: // where the limit may be a setting of the server's
 			problem.Message += " An input is never cut. The provider said: " + cause
-		} else if failure.Window == 0 {
+		case failure.Window == 0:
 			problem.Message += " The provider gave no limit, so that figure is a guess; it said: " + cause
-		} else if failure.PromptTokens == 0 {
+		case failure.PromptTokens == 0:
 			problem.Message += " The provider gave no count, so the prompt may be much longer than that."
 		}
 		return problem
