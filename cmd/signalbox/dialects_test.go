@@ -207,6 +207,7 @@ func TestEveryDialectOnRealOllama(t *testing.T) {
 
 func TestEveryDialectOnRealLlamaServer(t *testing.T) {
 	t.Parallel()
+	realserver.Program(t, "llama-server")
 	servers := map[string]*realserver.Server{}
 	serve := func(model string) *realserver.Server {
 		if servers[model] == nil {
