@@ -32,7 +32,13 @@ func (p *Postgres) confine(command *exec.Cmd) {
 }
 
 // Freeze has the server keep its connections, and answer none.
-func (p *Postgres) Freeze() { p.signalAll(syscall.SIGSTOP) }
+func (p *Postgres) Freeze() {
+	var status syscall.WaitStatus
+	p.check(p.process.Process.Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(p.process.Process.Pid, &status, syscall.WUNTRACED, nil) // until then, it may start one more process
+	p.check(err)
+	p.signalAll(syscall.SIGSTOP)
+}
 
 // Thaw undoes Freeze.
 func (p *Postgres) Thaw() { p.signalAll(syscall.SIGCONT) }
