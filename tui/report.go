@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"cmp"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,7 +84,8 @@ func teamNote(team *core.Team) line {
 	if team == nil {
 		return nil
 	}
-	return mutedf("replica %s of %s", team.Replica, strings.Join(team.Replicas, ", "))
+	others := slices.DeleteFunc(slices.Clone(team.Replicas), func(name string) bool { return name == team.Replica })
+	return mutedf("replica %s, with %s", team.Replica, cmp.Or(strings.Join(others, ", "), "no other"))
 }
 
 // State shows the policy and the providers.

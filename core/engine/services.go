@@ -76,7 +76,7 @@ func (t *trip) reserve(ctx context.Context, choice core.Selection, price core.Pr
 	})
 	switch {
 	case err != nil:
-		return c, refuseLate(choice, core.RemoteBlockedByPolicy, "for now, since this replica cannot confirm the team's budget with its database", 0)
+		return c, refuseForOutage(choice, "for now, since this replica cannot confirm the team's budget with its database")
 	case affordable < 1:
 		return c, refuseLate(choice, core.BudgetExhausted, "what is left does not cover the prompt", 0)
 	case affordable < answer:

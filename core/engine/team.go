@@ -195,8 +195,17 @@ func (m *member) confirm() bool {
 	return !m.Policy().Unconfirmed && m.consult("") == nil && time.Since(asked) <= patience
 }
 
-// unconfirmed is the detail that a refusal gives for it.
+// unconfirmed is the detail that a candidate is given for it.
 const unconfirmed = "for now, since this replica cannot confirm the team's policy with its database"
+
+// outage is the refusal of a remote model that nobody has forbidden.
+func outage(detail string) *core.Error {
+	return core.Errorf(core.Code(core.RemoteBlockedByPolicy), "Remote models are blocked %s. Use a local model, or try again later.", detail).In("model")
+}
+
+func refuseForOutage(choice core.Selection, detail string) error {
+	return &lateRefusal{outage(detail), core.Candidate{Selection: choice, Reasons: []core.Reason{core.RemoteBlockedByPolicy}, Detail: detail}}
+}
 
 // blameOutage says, of each model that a plan bars for being remote, that nobody has chosen that.
 func blameOutage(plan *routing.Plan) {
@@ -207,7 +216,7 @@ func blameOutage(plan *routing.Plan) {
 		}
 	}
 	if plan.Refusal != nil && plan.Refusal.Code == core.Code(core.RemoteBlockedByPolicy) {
-		plan.Refusal = core.Errorf(plan.Refusal.Code, "The policy is local_only %s. Use a local model, or try again later.", unconfirmed).In("model")
+		plan.Refusal = outage(unconfirmed)
 	}
 }
 
