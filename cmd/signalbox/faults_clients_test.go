@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -13,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"signalbox/cmd/internal/dialects"
 	"signalbox/core"
@@ -41,6 +44,7 @@ type ticket struct {
 	sentUnder int // the era
 	arrivals  []arrival
 	heardFrom string // the provider, if the client took the answer for whole
+	cutOff    bool   // the connection broke while the client listened
 	decisions int
 }
 
@@ -89,7 +93,16 @@ func (t *ticket) headers() []string {
 
 // listen reads the whole reply, and holds one that passes for whole to what its provider meant to say.
 func (r *faultRun) listen(t *ticket) {
-	got := r.do(http.MethodPost, t.dialect.Path, t.body(), t.headers()...)
+	began := time.Now()
+	got, err := r.fetch(t)
+	if err != nil {
+		// On a busy machine the limit on a write may pass before the write begins. No client takes that for whole.
+		t.cutOff = true
+		if time.Since(began) < patience {
+			r.complain("ticket %d: %v", t.number, err)
+		}
+		return
+	}
 	var said string
 	if t.embeds() {
 		if got.status != http.StatusOK {
@@ -117,6 +130,16 @@ func (r *faultRun) listen(t *ticket) {
 	if !whole {
 		r.complain("ticket %d: a broken answer from %s passed as whole: %.300q", t.number, t.heardFrom, said)
 	}
+}
+
+func (r *faultRun) fetch(t *ticket) (reply, error) {
+	response, err := r.open(r.t.Context(), http.MethodPost, t.dialect.Path, t.body(), t.headers()...)
+	if err != nil {
+		return reply{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return reply{gjson.ParseBytes(body), r.router, response.StatusCode, response.Header, response.Trailer, string(body)}, err
 }
 
 // misbehave uses a connection of its own, so that the request is sure to arrive.

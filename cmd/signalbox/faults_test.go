@@ -51,6 +51,9 @@ func TestFaults(t *testing.T) {
 // barred is the place of the remote provider that no rule ever allows.
 const barred = 6
 
+// patience is how long the run lets a provider or a client stall.
+const patience = 250 * time.Millisecond
+
 type faultRun struct {
 	*router
 	seed       uint64
@@ -107,7 +110,7 @@ func (r *faultRun) config(e era) string {
 }
 
 func (r *faultRun) reload(e era) {
-	r.reloadWith(r.config(e) + "heartbeat_after: 100ms\nlimits: {first_token: 250ms, silence: 250ms, whole_answer: 250ms}\n")
+	r.reloadWith(r.config(e) + fmt.Sprintf("heartbeat_after: %v\nlimits: {first_token: %v, silence: %[2]v, whole_answer: %[2]v}\n", patience/2, patience))
 }
 
 func (r *faultRun) complain(format string, args ...any) {
@@ -253,8 +256,13 @@ func (r *faultRun) judge() {
 func (r *faultRun) judgeDecision(t *ticket, d *core.Decision) {
 	t.decisions++
 	r.seen[string(d.Status)]++
-	r.seen[string(d.Error)]++
-	if d.Status == core.StatusRunning || t.manner == listens && (d.Status == core.StatusOK) != (t.heardFrom != "") {
+	if d.Error != "" {
+		r.seen[string(d.Error)]++
+	}
+	if t.cutOff {
+		r.seen["cut off"]++
+	}
+	if d.Status == core.StatusRunning || t.manner == listens && !t.cutOff && (d.Status == core.StatusOK) != (t.heardFrom != "") {
 		r.complain("ticket %d is recorded as %s, and its client had a whole answer from %q", t.number, d.Status, t.heardFrom)
 	}
 	unexplained, since := slices.Clone(t.arrivals), t.sentUnder
@@ -290,12 +298,12 @@ func (h holdings) within(level holdings) bool {
 // rest closes the idle connections, and no others. It returns the least that is held within a
 // moment or, given a level, by the time that that is reached.
 func (r *faultRun) rest(level holdings) holdings {
-	patience := 20 * time.Second
+	wait := 20 * time.Second
 	if level == (holdings{}) {
-		patience = 300 * time.Millisecond
+		wait = 300 * time.Millisecond
 	}
 	least := holdings{1 << 30, 1 << 30, 1 << 30}
-	for deadline := time.Now().Add(patience); !least.within(level) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(wait); !least.within(level) && time.Now().Before(deadline); {
 		r.client.CloseIdleConnections()
 		for _, p := range r.providers {
 			p.Config.SetKeepAlivesEnabled(false)

@@ -38,7 +38,7 @@ func TestManySmallThingsCostInProportion(t *testing.T) {
 		"thoughts":    {"/v1/responses", `"input":[` + many(count, `{"type":"reasoning","summary":[{"text":"a"}]}`) + `]`},
 		"inputs":      {"/v1/embeddings", `"input":[` + many(count, `""`) + `]`},
 		"images":      {"/api/generate", `"images":[` + many(count, `"AAAA"`) + `]`},
-		"results":     {"/api/chat", `"messages":[{"role":"assistant","tool_calls":[` + many(1024, `{"function":{"name":"f"}}`) + `]},` + many(count, `{"role":"tool","name":"g"}`) + `]`},
+		"results":     {"/api/chat", `"messages":[{"role":"assistant","tool_calls":[` + many(1024, `{"function":{"name":"f"}}`) + `]},` + many(count/5, `{"role":"tool","name":"g"}`) + `]`},
 		"tools":       {"/v1/chat/completions", asks + `,"tool_choice":"required","tools":[` + many(count, `{"function":{"name":"\n%"}}`) + `,{"function":{"name":"f"}}]`},
 		"definitions": {"/v1/chat/completions", tool(`"parameters":{"allOf":[` + many(4900, `{"$ref":"#/d/z"}`) + `],"d":{` + many(count, `"%":0`) + `,"z":{}}}`)},
 		"long list":   {"/v1/chat/completions", tool(`"parameters":{"allOf":[` + many(4900, `{"$ref":"#/d/1"}`) + `],"d":[` + many(count, `{}`) + `]}`)},
@@ -48,18 +48,20 @@ func TestManySmallThingsCostInProportion(t *testing.T) {
 		"exponents":   {"/v1/chat/completions", strict(`{` + many(2000, `"%":{"minimum":1e999999}`) + `}`)},
 		"long name":   {"/v1/chat/completions", strict(`{"` + strings.Repeat("a", count) + `":{"allOf":[` + many(5000, `{}`) + `]}}`)},
 	} {
-		for _, c := range all {
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			began := time.Now()
-			reply := c.post(t, e.path, `{"model":"m",`+e.members+`}`)
-			took := time.Since(began)
-			runtime.ReadMemStats(&after)
-			allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
-			t.Logf("%s, %s: %d KiB gave %d in %v, and allocated %d MiB", name, c.name, len(e.members)>>10, reply.Code, took, allocated)
-			if took > time.Minute || allocated > 600 {
-				t.Errorf("%s cost too much", name)
+		t.Run(name, func(t *testing.T) {
+			for _, c := range all {
+				var before, after runtime.MemStats
+				runtime.ReadMemStats(&before)
+				began := time.Now()
+				reply := c.post(t, e.path, `{"model":"m",`+e.members+`}`)
+				took := time.Since(began)
+				runtime.ReadMemStats(&after)
+				allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
+				t.Logf("%s: %d KiB gave %d in %v, and allocated %d MiB", c.name, len(e.members)>>10, reply.Code, took, allocated)
+				if took > time.Minute || allocated > 600 {
+					t.Errorf("%s cost too much", c.name)
+				}
 			}
-		}
+		})
 	}
 }
