@@ -20,6 +20,7 @@ const (
 	CodeRejected        Code = "rejected_by_provider"
 	CodeUpstreamFailed  Code = "upstream_failed"
 	CodeNoProvider      Code = "no_provider"
+	CodeOverloaded      Code = "overloaded"
 	CodeShuttingDown    Code = "shutting_down"
 	CodeCancelled       Code = "cancelled_by_operator"
 	CodeForeignHost     Code = "host_not_allowed"
@@ -41,6 +42,8 @@ func (c Code) Meaning() string {
 		return "A field or header had a wrong value. The client was told which."
 	case CodeTooLarge:
 		return "The body was larger than limits.body."
+	case CodeOverloaded:
+		return "The large requests under way filled the memory that is kept for them. The client was asked to send it again."
 	case CodeModelRequired:
 		return "The request named no model, or used auto or an alias under explicit_model."
 	case CodeModelNotFound:

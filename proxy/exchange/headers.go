@@ -86,7 +86,7 @@ func StatusOf(code core.Code) int {
 		return http.StatusInternalServerError
 	case core.CodeUpstreamFailed:
 		return http.StatusBadGateway
-	case codeOverloaded, core.CodeNoProvider, core.CodeShuttingDown, core.Code(core.ProviderDisabled), core.Code(core.OutOfRotation):
+	case core.CodeOverloaded, core.CodeNoProvider, core.CodeShuttingDown, core.Code(core.ProviderDisabled), core.Code(core.OutOfRotation):
 		return http.StatusServiceUnavailable
 	case core.CodeLoop:
 		return http.StatusLoopDetected

@@ -16,8 +16,6 @@ const (
 	bodiesAtOnce, leastRoom = 4, 256 << 20
 )
 
-const codeOverloaded core.Code = "overloaded"
-
 // weighed is the sum of all shares. It is the whole process's, as memory is, and so outlasts a reload.
 var weighed atomic.Int64
 
@@ -59,7 +57,7 @@ func (s *share) resize(weight int64, limits Limits) *core.Error {
 		if fits {
 			return nil
 		}
-		problem := core.Errorf(codeOverloaded, "The large requests under way fill the %d MiB that Signalbox keeps for them. Send this one again shortly, or raise limits.body in the config.", room>>20)
+		problem := core.Errorf(core.CodeOverloaded, "The large requests under way fill the %d MiB that Signalbox keeps for them. Send this one again shortly, or raise limits.body in the config.", room>>20)
 		problem.RetryAfter = time.Second
 		return problem
 	}
