@@ -93,6 +93,7 @@ func TestConfigInitAndCheck(t *testing.T) {
 	starter, _ := os.ReadFile(sh.config)
 	uncommented := strings.NewReplacer("\n# ", "\n# ", "\n#", "\n").Replace(strings.ReplaceAll(string(starter), "\n#  ", "\n  "))
 	t.Setenv("OPENROUTER_API_KEY", "")
+	t.Setenv("DATABASE_URL", "postgres://127.0.0.1/signalbox")
 	contains(t, newShell(t, sh.dataDir, uncommented).run(0, "config check"), "is valid", "OPENROUTER_API_KEY is not set")
 
 	for config, words := range map[string]string{
