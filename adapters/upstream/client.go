@@ -83,11 +83,12 @@ func (c *Client) authorize() {
 	address, key := c.options.URL, c.options.Key.Reveal()
 	password, _ := address.User.Password()
 	secrets := []string{key, password, address.RawQuery}
-	if key != "" && c.options.KeyHeader != "" {
+	switch {
+	case key != "" && c.options.KeyHeader != "":
 		c.header.Set(c.options.KeyHeader, key)
-	} else if key != "" {
+	case key != "":
 		c.header.Set("Authorization", "Bearer "+key)
-	} else if address.User != nil {
+	case address.User != nil:
 		(&http.Request{Header: c.header}).SetBasicAuth(address.User.Username(), password)
 		secrets = append(secrets, address.User.Username(), strings.TrimPrefix(c.header.Get("Authorization"), "Basic "))
 	}
