@@ -35,6 +35,9 @@ func newDriver(client *upstream.Client, gaps *gapLayout) *driver {
 }
 
 func (d *driver) Encode(request *core.Request, to core.Target) (body []byte, ignored []string, err error) {
+	if err := mayBeCut(request, &to.Model); err != nil {
+		return nil, nil, err
+	}
 	return chat.EncodeRequest(request, &to, d.quirks)
 }
 

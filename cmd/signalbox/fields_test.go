@@ -117,6 +117,12 @@ func TestLMStudio(t *testing.T) {
 	same(t, "served by", r.chat("auto", `"response_format":{"type":"json_object"}`).is(200).servedBy(), "p/m")
 	same(t, "schema", server.Last().Get("response_format.json_schema.schema").Raw, `{"type":"object"}`)
 	r.chat("m", says(strings.Repeat("abc ", 3500))).fails(400, "context_length_exceeded") // it might cut this without a word
+	r.chat("m", says(strings.Repeat("The usual words of a prompt. ", 350))).is(200)
+	sent := len(server.Prompts())
+	for _, dense := range []string{"3.14, ", "9fA0/b", "🦜 ", "acgtac"} { // each is under 3,000 tokens by its size, and in truth over 4,096
+		r.chat("m", says(strings.Repeat(dense, 1800))).fails(400, "context_length_exceeded")
+	}
+	same(t, "prompts", len(server.Prompts()), sent)
 }
 
 func TestBadRequestsNameTheirCause(t *testing.T) {
