@@ -24,6 +24,7 @@ const (
 	prefix = "/signalbox/v1/"
 	// maxReply bounds one reply or event, which may hold a whole room.
 	maxReply   = 1 << 30
+	maxRefusal = 1 << 20
 	maxMessage = 1000 // characters of an error
 )
 
@@ -82,7 +83,11 @@ func (c *Client) send(ctx context.Context, method, path, token string, body []by
 
 func (c *Client) refusal(reply *http.Response) error {
 	var envelope struct{ Error core.Error }
-	if reply.Header.Get("Server") != wire.ServerName || json.NewDecoder(io.LimitReader(reply.Body, maxReply)).Decode(&envelope) != nil {
+	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxRefusal))
+	if reply.Header.Get("Server") != wire.ServerName || json.Unmarshal(body, &envelope) != nil {
+		if reply.StatusCode == http.StatusBadRequest && bytes.Contains(body, []byte("HTTPS")) { // as Go and nginx both say
+			return fmt.Errorf("%s speaks only TLS; give its address as https://%[1]s", c.base.Host)
+		}
 		return fmt.Errorf("%w at %s, where another program listens", ErrNotRunning, c.Address())
 	}
 	envelope.Error.Message = core.Clean(envelope.Error.Message, maxMessage)

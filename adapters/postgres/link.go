@@ -104,7 +104,11 @@ func (l *Link) start(ctx context.Context, prepare func(*sql.DB) error) error {
 		return l.unavailable(err)
 	}
 	if err := prepare(l.DB); err != nil {
-		return &Unavailable{l.Address(), "cannot be used: " + core.Clean(err.Error(), 300)}
+		cause := "cannot be used: " + core.Clean(err.Error(), 300)
+		if refusedWith(err, insufficientPrivilege) {
+			cause += "; make the URL's user the owner of the database"
+		}
+		return &Unavailable{l.Address(), cause}
 	}
 	presence, err := l.appear(ctx)
 	if err != nil {

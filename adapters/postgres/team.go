@@ -2,11 +2,9 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/semaphore"
 
 	"signalbox/core"
@@ -17,9 +15,6 @@ import (
 
 // budgetName is what the budget's holds and turn go by. A limit's name has a space, so none is the same.
 const budgetName = "budget"
-
-// undefinedTable is the code of the error that a database gives before it is migrated.
-const undefinedTable = "42P01"
 
 // ProposePolicy gives the team its first policy, unless it has one.
 func (l *Link) ProposePolicy(ctx context.Context, first core.Policy) error {
@@ -50,7 +45,7 @@ func (l *Link) writePolicy(ctx context.Context, statement string, policy core.Po
 func (l *Link) Policy(ctx context.Context) (policy core.Policy, err error) {
 	err = l.Do(ctx, func(ctx context.Context) error {
 		err := l.quick.QueryRow(ctx, `SELECT coalesce(max(policy), '') FROM team_policy`).Scan(&policy)
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == undefinedTable {
+		if refusedWith(err, undefinedTable) { // it is not migrated yet
 			return nil
 		}
 		return err

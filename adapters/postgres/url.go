@@ -40,6 +40,14 @@ func parse(url core.Secret) (*pgxpool.Config, error) {
 	return config, nil
 }
 
+// Codes of PostgreSQL's errors.
+const undefinedTable, insufficientPrivilege = "42P01", "42501"
+
+func refusedWith(err error, code string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == code
+}
+
 // Unavailable is the error of a database that cannot be used for now. It is one line, without the password.
 type Unavailable struct{ address, cause string }
 

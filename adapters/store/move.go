@@ -50,12 +50,10 @@ func (s *Store) Absorb(ctx context.Context, path string) (moved Moved, err error
 			if err := to.start(to, theUsage); err != nil {
 				return err
 			}
-			return to.add(usage)
+			moved.Requests, err = to.add(usage)
+			return err
 		})
 	})
-	for _, tally := range usage.Tallies {
-		moved.Requests += tally.Requests
-	}
 	return moved, err
 }
 

@@ -200,7 +200,7 @@ func TestAbsorbLosesNothingAndCountsNothingTwice(t *testing.T) {
 
 		_ = source.Close()
 		first, again := must(target.Absorb(t.Context(), path)), must(target.Absorb(t.Context(), path))
-		if first.Rooms != 1 || first.Messages != 2 || first.Requests != 1 || strings.Join(first.Skipped, "") != "both" || again.Rooms != 0 {
+		if first.Rooms != 1 || first.Messages != 2 || first.Requests != 1 || strings.Join(first.Skipped, "") != "both" || again.Rooms+again.Requests != 0 {
 			t.Errorf("%+v, and then %+v", first, again)
 		}
 		if totals := must(target.Since(t.Context(), "")); len(totals) != 1 || totals[0] != oneRequest {

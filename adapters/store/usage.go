@@ -9,15 +9,19 @@ import (
 
 // Add implements ledger.Store.
 func (s *Store) Add(ctx context.Context, batch ledger.Batch) error {
-	return s.transact(ctx, theUsage, func(t transaction) error { return t.add(batch) })
+	return s.transact(ctx, theUsage, func(t transaction) error {
+		_, err := t.add(batch)
+		return err
+	})
 }
 
-func (t transaction) add(batch ledger.Batch) error {
+// add returns how many requests were new to the totals.
+func (t transaction) add(batch ledger.Batch) (requests int, err error) {
 	fresh, err := collect(t, column[int], `INSERT INTO usage_batches VALUES ($1, $2)
 		ON CONFLICT (writer) DO UPDATE SET last_number = excluded.last_number WHERE usage_batches.last_number < excluded.last_number
 		RETURNING last_number`, batch.Writer, batch.Number)
 	if len(fresh) == 0 {
-		return err
+		return 0, err
 	}
 	for _, u := range batch.Tallies {
 		if err := t.exec(`
@@ -29,10 +33,11 @@ func (t transaction) add(batch ledger.Batch) error {
 				cost_nanos = usage_totals.cost_nanos + excluded.cost_nanos,
 				unpriced = usage_totals.unpriced + excluded.unpriced`,
 			u.Day, u.Provider, u.Model, string(u.Locality), u.Key, u.Requests, u.InputTokens, u.OutputTokens, int64(u.Cost), u.Unpriced); err != nil {
-			return err
+			return 0, err
 		}
+		requests += u.Requests
 	}
-	return nil
+	return requests, nil
 }
 
 // Since returns the totals from a day on, oldest first.

@@ -79,7 +79,7 @@ type attached struct {
 func (a attached) SetPolicy(ctx context.Context, policy core.Policy) (core.PolicyState, error) {
 	state, err := a.Client.SetPolicy(ctx, policy)
 	if policy == core.LocalOnly && errors.Is(err, controlclient.ErrNotRunning) && a.nearby {
-		err = lockForNextStart(a.flags, a.Address())
+		err = lockForNextStart(a.flags, err)
 	}
 	return state, err
 }

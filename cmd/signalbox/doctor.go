@@ -87,15 +87,16 @@ func (d *doctor) examine(cmd *cobra.Command, f *flags) {
 	}
 	d.find(fine, "config", "", "It is valid.")
 	d.dataFolder(f.data())
+	confirmed := true
 	if inTeam(settings) {
-		settings.Policy = d.team(cmd.Context(), settings, datadir.Dir(f.data()))
+		settings.Policy, confirmed = d.team(cmd.Context(), settings, datadir.Dir(f.data()))
 	}
 	if settings.TLS != nil {
 		d.certificate(settings.TLS.Leaf)
 	}
 	running := d.proxy(cmd, f, settings.Listen)
 	if running != nil {
-		settings.Policy = running.Policy.Policy // so that the doctor contacts nobody whom the proxy would not
+		settings.Policy, confirmed = running.Policy.Policy, !running.Policy.Unconfirmed // so that the doctor contacts nobody whom the proxy would not
 	}
 
 	site := newSite()
@@ -115,7 +116,7 @@ func (d *doctor) examine(cmd *cobra.Command, f *flags) {
 	if running != nil {
 		d.mirror(e, *running)
 	}
-	d.policy(e.Policy())
+	d.policy(e.Policy(), confirmed)
 	d.providers(e.Providers())
 	d.names(e, settings)
 }
@@ -134,7 +135,7 @@ func (d *doctor) dataFolder(path string) {
 }
 
 // team returns the policy that a replica would have.
-func (d *doctor) team(ctx context.Context, settings config.Config, data datadir.Dir) core.Policy {
+func (d *doctor) team(ctx context.Context, settings config.Config, data datadir.Dir) (_ core.Policy, confirmed bool) {
 	if data.HasDatabase() {
 		d.find(note, "data folder", howToMove, leftBehind, data.DatabasePath())
 	}
@@ -146,10 +147,10 @@ func (d *doctor) team(ctx context.Context, settings config.Config, data datadir.
 	}
 	if err != nil {
 		d.find(problem, "database", "Start the server, or correct database in the config.", "%v.", err)
-		return core.LocalOnly
+		return core.LocalOnly, false
 	}
 	d.find(fine, "database", "", "PostgreSQL at %s answers. Replicas running: %s.", link.Address(), cmp.Or(strings.Join(link.Replicas(), ", "), "none"))
-	return cmp.Or(policy, settings.Policy)
+	return cmp.Or(policy, settings.Policy), true
 }
 
 func (d *doctor) certificate(leaf *x509.Certificate) {
@@ -208,8 +209,10 @@ func (d *doctor) proxy(cmd *cobra.Command, f *flags, address string) *core.State
 	return nil
 }
 
-func (d *doctor) policy(state core.PolicyState) {
+func (d *doctor) policy(state core.PolicyState, confirmed bool) {
 	switch rules := len(state.AllowRemote); {
+	case !confirmed:
+		d.find(note, "policy", "", "The team's is not known without the database; a replica acts as local_only meanwhile.")
 	case state.Policy == core.LocalOnly && rules > 0:
 		d.find(note, "policy", "To use them, press l in the console, or run `signalbox policy local_preferred`.", "It is local_only, so the allow rules are not in use.")
 	case state.Policy != core.LocalOnly && rules == 0:

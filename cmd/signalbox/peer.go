@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -66,7 +67,9 @@ func ask[T any](cmd *cobra.Command, call func(context.Context) (T, error)) (T, e
 	defer cancel()
 	result, err := call(ctx)
 	if problem, ok := errors.AsType[*core.Error](err); ok && problem.Code == core.CodeUnauthorized {
-		err = errors.New("that Signalbox refuses the control token; give its --data-dir, or its control_key in SIGNALBOX_CONTROL_KEY")
+		err = errors.New("that Signalbox refuses the control token; give its --data-dir, or its control_key in SIGNALBOX_CONTROL_KEY (a client's key does not do)")
+	} else if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		err = fmt.Errorf("%w; add its authority to the system's, or on Linux name that certificate in SSL_CERT_FILE", err)
 	} else if errors.Is(err, controlclient.ErrNotRunning) {
 		err = fmt.Errorf("%w; start one with `signalbox`, or give its address with --listen", err)
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -15,51 +14,6 @@ import (
 	"signalbox/adapters/history"
 	"signalbox/core"
 )
-
-func policyCommand(f *flags) *cobra.Command {
-	return f.reporting(&cobra.Command{
-		Use: "policy [NAME]", Short: "Show or switch the policy of the running Signalbox", Args: cobra.MaximumNArgs(1), ValidArgsFunction: completePolicy,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.policy != "" {
-				return misuse{errors.New("--policy is for starting Signalbox; to switch, run `signalbox policy NAME`")}
-			}
-			peer, err := f.peer()
-			if err != nil {
-				return err
-			}
-			call, wanted := peer.Policy, core.Policy("")
-			if len(args) > 0 {
-				if wanted, err = core.ParsePolicy(args[0]); err != nil {
-					return misuse{err}
-				}
-				call = func(ctx context.Context) (core.PolicyState, error) { return peer.SetPolicy(ctx, wanted) }
-			}
-			state, err := ask(cmd, call)
-			switch {
-			case wanted == core.LocalOnly && errors.Is(err, controlclient.ErrNotRunning):
-				return lockForNextStart(f, peer.Address())
-			case err != nil:
-				return err
-			case f.json:
-				return printJSON(cmd, state)
-			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), state.Policy)
-			return err
-		},
-	})
-}
-
-// lockForNextStart still ends in an error: a Signalbox at some other address has not been switched.
-func lockForNextStart(f *flags, address string) error {
-	data, err := datadir.Open(f.data())
-	if err == nil {
-		err = data.Set(true)
-	}
-	if err != nil {
-		return err
-	}
-	return fmt.Errorf("%w at %s; the next to start will be in local_only", controlclient.ErrNotRunning, address)
-}
 
 func statusCommand(f *flags) *cobra.Command {
 	return f.reporting(&cobra.Command{

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"signalbox/adapters/controlclient"
+	"signalbox/adapters/datadir"
 	"signalbox/core"
 	"signalbox/core/rooms"
 	"signalbox/core/wire/archive"
@@ -35,6 +36,7 @@ func roomsCommand(f *flags) *cobra.Command {
 				return err
 			}
 			defer release()
+			remindToMove(cmd.ErrOrStderr(), f.glance(), datadir.Dir(f.data()))
 			return unlessUnread(action(cmd, service, args))
 		}}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,12 +54,13 @@ func (a *app) introduce(settings config.Config, news io.Writer) {
 		return
 	}
 	tell(news, "replica %s of the team on PostgreSQL at %s", a.around.Replica, a.link.Address())
+	if namesakes := slices.DeleteFunc(slices.Clone(a.link.Replicas()), func(name string) bool { return name != a.around.Replica }); len(namesakes) > 1 {
+		tell(news, "another replica has that name too, so their decisions cannot be told apart; give each its own with --replica")
+	}
 	if state.Policy != settings.Policy && !state.Unconfirmed {
 		tell(news, "the team's policy is %s, and overrules %s; switch it in the console or with `signalbox policy`", state.Policy, settings.Policy)
 	}
-	if a.data.HasDatabase() {
-		tell(news, leftBehind+" "+howToMove, a.data.DatabasePath())
-	}
+	remindToMove(news, settings, a.data)
 }
 
 func tell(news io.Writer, format string, args ...any) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"strings"
@@ -88,6 +89,12 @@ const (
 	leftBehind = "%s is not read in team mode."
 	howToMove  = "Run `signalbox database move` to add its rooms and usage to the team's."
 )
+
+func remindToMove(news io.Writer, settings config.Config, data datadir.Dir) {
+	if inTeam(settings) && data.HasDatabase() {
+		tell(news, leftBehind+" "+howToMove, data.DatabasePath())
+	}
+}
 
 func databaseCommand(f *flags) *cobra.Command {
 	parent := &cobra.Command{Use: "database", Short: "Look after the team's database"}

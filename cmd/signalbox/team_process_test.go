@@ -284,3 +284,18 @@ func TestTeamLearnsOfASwitchMadeDuringAnOutage(t *testing.T) {
 		same(t, "once told, it is not told again", a.status().Get("policy.policy").String(), "local_preferred")
 	}
 }
+
+func TestTeamIsSwitchedWithNoReplicaNearby(t *testing.T) {
+	t.Parallel()
+	c := startCrew(t, "", "")
+	sh := c.shell()
+	same(t, "the policy", sh.run(0, "policy"), "local_preferred\n")
+	same(t, "the switch", sh.run(0, "policy local_only"), "local_only\n")
+	for _, r := range c.replicas {
+		r.chat("gpt").fails(403, "remote_blocked_by_policy")
+	}
+
+	twin := &replica{router: &router{dataDir: t.TempDir()}, name: "a"}
+	c.restart(twin)
+	eventually(t, "it knows of its namesake", func() bool { return strings.Contains(twin.out.String(), "another replica has that name") })
+}

@@ -53,7 +53,11 @@ func TestTeamDoesNotStartOnABadDatabase(t *testing.T) {
 			lacks(t, out, testbed.Password)
 		}
 		findings := sh.run(1, "doctor")
-		contains(t, findings, words)
+		if contains(t, findings, words); status == exitFailed {
+			contains(t, findings, "policy: The team's is not known")
+			status = exitNotRunning
+		}
+		contains(t, sh.run(status, "policy local_only"), words, "the next to start will be in local_only")
 		lacks(t, findings, testbed.Password)
 	}
 }
@@ -78,6 +82,8 @@ func TestTeamTakesOverWhatSQLiteHeld(t *testing.T) {
 	held := before.run(0, export) + before.run(0, "usage --json")
 	contains(t, before.run(2, "database move"), "names no database")
 	contains(t, after.run(0, "doctor"), "signalbox database move", "Replicas running: none")
+	contains(t, after.run(0, "usage")+after.run(0, "rooms list"), "No request", "signalbox database move")
+	contains(t, after.run(2, "usage --listen https://"+teamHost), "cannot ask the Signalbox at --listen")
 	contains(t, after.run(0, "database move"), "Rooms: 1. Messages: 6. Requests in the usage totals: 3.", "signalbox.db.moved-")
 	contains(t, after.run(1, "database move"), "nothing to move")
 	same(t, "what is held", after.run(0, export)+after.run(0, "usage --json"), held)
@@ -143,6 +149,7 @@ func TestTLS(t *testing.T) {
 	contains(t, sh.run(0, "ask -m m hello"), "ok")
 	contains(t, sh.run(0, "doctor"), "certificate: It expires on")
 	contains(t, newShell(t, t.TempDir(), config).run(1, "status --listen "+r.address), "certificate")
+	contains(t, newShell(t, t.TempDir(), "").run(1, "status --listen "+r.address), "give its address as https://"+r.address)
 
 	r.client = certify(t, folder)
 	save(config + "# renewed\n")
@@ -206,6 +213,9 @@ func TestTeamBehindTheDocumentedBalancer(t *testing.T) {
 	}
 	out, err := elsewhere("ask", "--listen", front.url, "-m", "m", "hello").Output() // by a WebSocket
 	same(t, "ask", fmt.Sprint(string(out), err), "first\n<nil>")
+
+	out, _ = program(t, "", "status", "--listen", front.url).CombinedOutput()
+	contains(t, string(out), "SSL_CERT_FILE")
 
 	c.replicas[0].end(syscall.SIGKILL)
 	c.replicas[1].end(syscall.SIGKILL)

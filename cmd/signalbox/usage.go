@@ -77,10 +77,14 @@ func usageCommand(f *flags) *cobra.Command {
 }
 
 func storedUsage(cmd *cobra.Command, f *flags, since string) ([]core.Tally, error) {
+	if peer, err := f.peer(); f.listen != "" && (err != nil || !peer.nearby) {
+		return nil, misuse{errors.New("usage reads the database itself, and cannot ask the Signalbox at --listen; run it there, or with the team's config")}
+	}
 	url, err := f.database()
 	if err != nil {
 		return nil, err
 	}
+	remindToMove(cmd.ErrOrStderr(), f.glance(), datadir.Dir(f.data()))
 	if url.Reveal() == "" && !datadir.Dir(f.data()).HasDatabase() { // and none is to be made for a look
 		return nil, nil
 	}

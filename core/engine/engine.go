@@ -87,7 +87,7 @@ func (e *Engine) Run(ctx context.Context) {
 	all.Go(func() {
 		e.ledger.Run(ctx, func(err error) {
 			if err != nil {
-				err = fmt.Errorf("usage is held in memory, since it cannot be stored: %w", err)
+				err = fmt.Errorf("some usage is not in the totals yet, since it cannot be stored: %w", err)
 			}
 			e.Notice("store", err)
 		})

@@ -178,6 +178,15 @@ func (m *member) setPolicy(policy core.Policy) error {
 	}
 }
 
+// SwitchTeam switches a team's policy from outside its replicas, and returns once every one is bound.
+func SwitchTeam(ctx context.Context, team Team, policy core.Policy) error {
+	err := team.SetPolicy(ctx, policy)
+	if err == nil {
+		time.Sleep(handover)
+	}
+	return err
+}
+
 // keepOwed makes a switch that the team has not heard of outlast a restart.
 func (m *member) keepOwed() error {
 	m.switching.Lock()
