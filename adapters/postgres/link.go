@@ -53,6 +53,7 @@ type Link struct {
 	replicas atomic.Pointer[[]string]
 	news     map[Topic]*notify.Signal
 	queues   sync.Map // by limit
+	missed   sync.Map // when each absent writer was first found so
 
 	stop    context.CancelFunc
 	present sync.WaitGroup
@@ -86,7 +87,7 @@ func Connect(ctx context.Context, url core.Secret, replica string, prepare func(
 
 func newPool(config *pgxpool.Config, settings map[string]string) *pgxpool.Pool {
 	config = config.Copy()
-	config.MaxConns = poolSize
+	config.MaxConns, config.PingTimeout = poolSize, beatTimeout
 	// Each statement must see what was committed while it waited for its turn, whatever the server's default.
 	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
 	maps.Copy(config.ConnConfig.RuntimeParams, settings)
@@ -110,6 +111,11 @@ func (l *Link) start(ctx context.Context, prepare func(*sql.DB) error) error {
 		}
 		return &Unavailable{l.Address(), cause}
 	}
+	var uptime time.Duration
+	if err := conn.QueryRow(ctx, `SELECT clock_timestamp() - pg_postmaster_start_time()`).Scan(&uptime); err != nil {
+		return l.unavailable(err)
+	}
+	l.open(time.Now().Add(regroupTime - uptime)) // the others may have yet to come back from its restart
 	presence, err := l.appear(ctx)
 	if err != nil {
 		return l.unavailable(err)
@@ -118,7 +124,6 @@ func (l *Link) start(ctx context.Context, prepare func(*sql.DB) error) error {
 		hangUp(presence)
 		return l.unavailable(err)
 	}
-	l.open(time.Time{})
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	l.present.Go(func() { l.stay(ctx, presence) })
 	return nil

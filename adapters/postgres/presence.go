@@ -18,6 +18,8 @@ const (
 	absentAfter = "10s"
 	// regroupTime is how long the others get to come back after an outage, before they are taken for dead.
 	regroupTime = 5 * time.Second
+	// redialTime is how long one gets that has lost only its own connection.
+	redialTime = time.Second
 )
 
 // presences are the locks that the living hold. The server releases one however its holder dies.
@@ -125,12 +127,11 @@ func (l *Link) listen(ctx context.Context, conn *pgx.Conn) error {
 func (l *Link) beat(ctx context.Context, conn *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
-	if !l.regrouped() {
-		return conn.Ping(ctx)
-	}
-	if _, err := conn.Exec(ctx, `DELETE FROM team_holds WHERE (name, writer) IN (SELECT name, writer FROM team_holds
-		WHERE hashtext(writer)::oid NOT IN (SELECT objid FROM `+presences+`) FOR UPDATE SKIP LOCKED)`); err != nil {
-		return err
+	if l.regrouped() {
+		if _, err := conn.Exec(ctx, `DELETE FROM team_holds WHERE (name, writer) IN (SELECT name, writer FROM team_holds
+			WHERE hashtext(writer)::oid NOT IN (SELECT objid FROM `+presences+`) FOR UPDATE SKIP LOCKED)`); err != nil {
+			return err
+		}
 	}
 	return l.countReplicas(ctx, conn)
 }
@@ -139,7 +140,7 @@ func (l *Link) countReplicas(ctx context.Context, conn *pgx.Conn) error {
 	rows, _ := conn.Query(ctx, `SELECT substr(application_name, length('signalbox _')) FROM pg_stat_activity
 		WHERE application_name LIKE 'signalbox _%' AND pid IN (SELECT pid FROM `+presences+`) ORDER BY 1`)
 	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err == nil {
+	if err == nil && (l.regrouped() || len(names) >= len(l.Replicas())) {
 		l.replicas.Store(&names)
 	}
 	return err
@@ -149,9 +150,21 @@ func (l *Link) countReplicas(ctx context.Context, conn *pgx.Conn) error {
 func (l *Link) Replicas() []string { return *l.replicas.Load() }
 
 // Dead reports whether another process has gone. In doubt it has not.
-func (l *Link) Dead(ctx context.Context, writer string) (dead bool) {
-	err := l.quick.QueryRow(ctx, `SELECT hashtext($1)::oid NOT IN (SELECT objid FROM `+presences+`)`, writer).Scan(&dead)
-	return err == nil && dead && l.regrouped()
+func (l *Link) Dead(ctx context.Context, writer string) bool {
+	for l.regrouped() && l.absent(ctx, writer) {
+		since, _ := l.missed.LoadOrStore(writer, time.Now())
+		if time.Since(since.(time.Time)) >= redialTime {
+			return true
+		}
+		notify.Sleep(ctx, retryEvery)
+	}
+	l.missed.Delete(writer)
+	return false
+}
+
+func (l *Link) absent(ctx context.Context, writer string) (absent bool) {
+	err := l.quick.QueryRow(ctx, `SELECT hashtext($1)::oid NOT IN (SELECT objid FROM `+presences+`)`, writer).Scan(&absent)
+	return err == nil && absent
 }
 
 // A Topic is something that processes tell each other of.

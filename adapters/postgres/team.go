@@ -56,32 +56,61 @@ func (l *Link) Policy(ctx context.Context) (policy core.Policy, err error) {
 // PolicyNews is raised when the policy may have changed.
 func (l *Link) PolicyNews() *notify.Signal { return l.News(PolicyChanged) }
 
-// Amend changes a shared limit. Its times are by the server's clock.
-func (l *Link) Amend(ctx context.Context, limit string, change func(throttle.Standing) throttle.Standing) error {
-	var now time.Time
-	var requestsWhole, tokensWhole int64
-	owed := func(whole int64) time.Duration { return max(time.Unix(0, whole).Sub(now), 0) }
-	return l.inTurn(ctx, limit, func(read *pgx.Batch) {
-		read.Queue(`SELECT clock_timestamp(), coalesce(max(requests_whole_ns), 0), coalesce(max(tokens_whole_ns), 0) FROM team_limits WHERE name = $1`, limit).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&now, &requestsWhole, &tokensWhole) })
+// A storedLimit says when a limit's allowances are whole again, by the server's clock.
+type storedLimit struct {
+	now                        time.Time
+	requestsWhole, tokensWhole int64
+}
+
+func (s storedLimit) standing(running int) throttle.Standing {
+	owed := func(whole int64) time.Duration { return max(time.Unix(0, whole).Sub(s.now), 0) }
+	return throttle.Standing{Requests: owed(s.requestsWhole), Tokens: owed(s.tokensWhole), Running: running}
+}
+
+// Amend changes a shared limit.
+func (l *Link) Amend(ctx context.Context, name string, change func(throttle.Standing) throttle.Standing) error {
+	var limit storedLimit
+	return l.inTurn(ctx, name, func(read *pgx.Batch) {
+		read.Queue(`SELECT clock_timestamp(), coalesce(max(requests_whole_ns), 0), coalesce(max(tokens_whole_ns), 0) FROM team_limits WHERE name = $1`, name).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&limit.now, &limit.requestsWhole, &limit.tokensWhole) })
 	}, func(write *pgx.Batch, heldElsewhere int64) int64 {
-		was := throttle.Standing{Requests: owed(requestsWhole), Tokens: owed(tokensWhole), Running: int(heldElsewhere)}
+		was := limit.standing(int(heldElsewhere))
 		is := change(was)
 		if is.Requests != was.Requests || is.Tokens != was.Tokens {
 			write.Queue(`INSERT INTO team_limits VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET requests_whole_ns = $2, tokens_whole_ns = $3`,
-				limit, now.Add(is.Requests).UnixNano(), now.Add(is.Tokens).UnixNano())
+				name, limit.now.Add(is.Requests).UnixNano(), limit.now.Add(is.Tokens).UnixNano())
 		}
 		return int64(is.Running)
 	})
 }
 
+// Sightings reads how every limit stands, and waits for no turn.
+func (l *Link) Sightings(ctx context.Context) (all []throttle.Sighting, err error) {
+	err = l.Do(ctx, func(ctx context.Context) error {
+		rows, _ := l.quick.Query(ctx, `SELECT name, clock_timestamp(), coalesce(requests_whole_ns, 0), coalesce(tokens_whole_ns, 0), coalesce(amount, 0)
+			FROM team_limits FULL JOIN (SELECT name, amount FROM team_holds WHERE writer = $1) AS own USING (name)`, l.self)
+		all, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (seen throttle.Sighting, err error) {
+			var limit storedLimit
+			var held int
+			err = row.Scan(&seen.Limit, &limit.now, &limit.requestsWhole, &limit.tokensWhole, &held)
+			seen.Standing = limit.standing(held)
+			return seen, err
+		})
+		return err
+	})
+	return all, err
+}
+
 // Balance implements ledger.Team.
-func (l *Link) Balance(ctx context.Context, day string, hold func(ledger.Balance) core.Nanos) error {
+func (l *Link) Balance(ctx context.Context, day, writer string, hold func(ledger.Balance) core.Nanos) error {
 	var b ledger.Balance
 	return l.inTurn(ctx, budgetName, func(read *pgx.Batch) {
-		read.Queue(`SELECT coalesce(sum(cost_nanos) FILTER (WHERE day = $1), 0)::bigint, coalesce(sum(cost_nanos), 0)::bigint, coalesce(sum(unpriced), 0)::bigint
-			FROM usage_totals WHERE day BETWEEN left($1, 8) || '01' AND left($1, 8) || '31'`, day).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&b.Today.Cost, &b.Month.Cost, &b.Month.Unpriced) })
+		read.Queue(`SELECT coalesce(sum(cost_nanos) FILTER (WHERE day = $1), 0)::bigint, coalesce(sum(cost_nanos), 0)::bigint, coalesce(sum(unpriced), 0)::bigint,
+			(SELECT coalesce(max(last_number), 0) FROM usage_batches WHERE writer = $2)
+			FROM usage_totals WHERE day BETWEEN left($1, 8) || '01' AND left($1, 8) || '31'`, day, writer).
+			QueryRow(func(row pgx.Row) error {
+				return row.Scan(&b.Today.Cost, &b.Month.Cost, &b.Month.Unpriced, &b.LastBatch)
+			})
 	}, func(_ *pgx.Batch, heldElsewhere int64) int64 {
 		b.HeldElsewhere = core.Nanos(heldElsewhere)
 		return int64(hold(b))

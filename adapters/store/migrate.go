@@ -18,8 +18,8 @@ var migrations embed.FS
 
 var errNewer = errors.New("it was written by a newer Signalbox, and is left untouched; upgrade")
 
-// migrate applies each missing migration in a transaction of its own, after a backup of what there was.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, backUp func(version int64) error) error {
+// migrate applies each missing migration in a transaction of its own, if beforeUpgrade has no objection.
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, beforeUpgrade func(version int64) error) error {
 	files, _ := fs.Sub(migrations, "migrations")
 	foreign := "*.postgres.sql"
 	if dialect == goose.DialectPostgres {
@@ -37,8 +37,8 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, backUp func
 	case stored > known:
 		return errNewer
 	case stored > 0:
-		if err := backUp(stored); err != nil {
-			return fmt.Errorf("it is left at version %d, since it cannot be backed up: %w", stored, err)
+		if err := beforeUpgrade(stored); err != nil {
+			return fmt.Errorf("it is left at version %d, since %w", stored, err)
 		}
 	}
 	_, err = provider.Up(ctx)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -19,10 +20,15 @@ import (
 // team is the database that replicas share.
 type team struct{ *postgres.Link }
 
-// Join opens a team's PostgreSQL, and applies the migrations that it lacks. Closing the store closes the link.
+// Join opens a team's PostgreSQL, as a replica or, with no name, as a passing command. Closing the store closes the link.
 func Join(ctx context.Context, url core.Secret, replica string) (*Store, *postgres.Link, error) {
 	link, err := postgres.Connect(ctx, url, replica, func(db *sql.DB) error {
-		return migrate(ctx, db, goose.DialectPostgres, func(int64) error { return nil }) // its backups are its keeper's
+		return migrate(ctx, db, goose.DialectPostgres, func(int64) error { // its backups are its keeper's
+			if replica == "" { // else one member's newer command would keep every replica from restarting
+				return errors.New("only a replica upgrades it; upgrade the replicas first, or use their version")
+			}
+			return nil
+		})
 	})
 	if err != nil {
 		return nil, nil, err
@@ -35,7 +41,11 @@ func (p team) close() error {
 	return nil
 }
 
-func (p team) guard(ctx context.Context, work func(context.Context) error) error {
+// guard lets a change to the rooms run to its end, or nobody could tell if it had committed. Usage is safe to send again.
+func (p team) guard(ctx context.Context, change subject, work func(context.Context) error) error {
+	if change != theUsage {
+		ctx = context.WithoutCancel(ctx)
+	}
 	return p.Do(ctx, work)
 }
 

@@ -56,7 +56,12 @@ func open(ctx context.Context, path string) (*Store, error) {
 	db.SetMaxOpenConns(1)
 	file := sqlite{db, newWriters(path)}
 	err = file.alone(ctx, func() error {
-		return migrate(ctx, db, goose.DialectSQLite3, func(version int64) error { return backUp(ctx, db, fmt.Sprintf("%s.v%d.backup", path, version)) })
+		return migrate(ctx, db, goose.DialectSQLite3, func(version int64) error {
+			if err := backUp(ctx, db, fmt.Sprintf("%s.v%d.backup", path, version)); err != nil {
+				return fmt.Errorf("it cannot be backed up: %w", err)
+			}
+			return nil
+		})
 	})
 	if errors.Is(err, errNewer) {
 		err = fmt.Errorf("%w, or use another --data-dir", err)
@@ -91,7 +96,10 @@ func backUp(ctx context.Context, db *sql.DB, path string) error {
 
 func (s sqlite) close() error { return errors.Join(s.db.Close(), s.resign()) }
 
-func (sqlite) guard(ctx context.Context, work func(context.Context) error) error { return work(ctx) }
+// guard cuts nothing off: that would drop the connection, and with it a database in memory.
+func (sqlite) guard(ctx context.Context, _ subject, work func(context.Context) error) error {
+	return work(context.WithoutCancel(ctx))
+}
 
 // start has nothing to do: a change locks the whole file.
 func (sqlite) start(transaction, subject) error { return nil }

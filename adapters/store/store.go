@@ -28,8 +28,8 @@ type database interface {
 	Self() string
 	Dead(ctx context.Context, writer string) bool
 
-	// guard runs one transaction's work.
-	guard(ctx context.Context, work func(context.Context) error) error
+	// guard runs one transaction's work, and decides whether ctx may cut it off.
+	guard(ctx context.Context, change subject, work func(context.Context) error) error
 	// start begins a transaction's work, and if that is a change, keeps it apart from all others to the same subject.
 	start(t transaction, change subject) error
 	// escape makes any text fit to store, and unescape undoes that.
@@ -61,8 +61,7 @@ func (s *Store) transact(ctx context.Context, change subject, work func(transact
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// Cancelling a transaction drops its connection, and with that a database in memory; nor could one tell if it had committed.
-	return s.guard(context.WithoutCancel(ctx), func(ctx context.Context) error {
+	return s.guard(ctx, change, func(ctx context.Context) error {
 		tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: change == nothing})
 		if err != nil {
 			return err

@@ -158,8 +158,8 @@ func TestAnAnswerIsInterruptedOnlyOnceItsWriterHasGone(t *testing.T) {
 // deaf commits, and then reports that it has lost touch.
 type deaf struct{ database }
 
-func (d deaf) guard(ctx context.Context, work func(context.Context) error) error {
-	return cmp.Or(d.database.guard(ctx, work), error(new(postgres.Unavailable)))
+func (d deaf) guard(ctx context.Context, change subject, work func(context.Context) error) error {
+	return cmp.Or(d.database.guard(ctx, change, work), error(new(postgres.Unavailable)))
 }
 
 func TestAnAnswerWhoseCommitWasInDoubtDoesNotStreamForEver(t *testing.T) {

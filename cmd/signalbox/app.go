@@ -56,7 +56,7 @@ type outputs struct {
 
 // start runs Signalbox on real providers and a data folder, and returns once the proxy listens.
 func start(settings config.Config, dataPath string, out outputs) (*app, error) {
-	site, err := openSite(settings, dataPath)
+	site, err := openSite(settings, dataPath, replicaName(settings))
 	if err != nil {
 		return nil, err
 	}

@@ -155,7 +155,7 @@ func (f *flags) ownRooms(context.Context) (rooms.Service, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	site, err := openSite(settings, f.data())
+	site, err := openSite(settings, f.data(), "")
 	if err != nil {
 		return nil, nil, err
 	}

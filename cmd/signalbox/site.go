@@ -43,8 +43,8 @@ type backend struct {
 
 func newSite() *site { return &site{instance: core.NewID(""), scanner: sensitive.New()} }
 
-// openSite opens the data folder, and the team's database if there is one.
-func openSite(settings config.Config, dataPath string) (*site, error) {
+// openSite opens the data folder, and the team's database if there is one. A passing command joins that as no replica.
+func openSite(settings config.Config, dataPath, replica string) (*site, error) {
 	s := newSite()
 	data, err := datadir.Open(dataPath)
 	if err != nil {
@@ -54,7 +54,7 @@ func openSite(settings config.Config, dataPath string) (*site, error) {
 		return nil, err
 	}
 	if inTeam(settings) {
-		err = s.joinTeam(context.Background(), settings, data)
+		err = s.joinTeam(context.Background(), settings.Database, replica, data)
 	} else {
 		err = s.keepIn(store.Open(context.Background(), data.DatabasePath()))
 	}

@@ -34,12 +34,13 @@ func replicaName(settings config.Config) string {
 }
 
 // joinTeam keeps the site's state in the team's database.
-func (s *site) joinTeam(ctx context.Context, settings config.Config, data datadir.Dir) error {
-	db, link, err := store.Join(ctx, settings.Database, replicaName(settings))
+func (s *site) joinTeam(ctx context.Context, url core.Secret, replica string, data datadir.Dir) error {
+	db, link, err := store.Join(ctx, url, replica)
 	if err := s.keepIn(db, err); err != nil {
 		return err
 	}
-	s.link, s.around.Team, s.around.Replica, s.around.Spool = link, link, replicaName(settings), data
+	spool := data.Spool()
+	s.link, s.around.Team, s.around.Replica, s.around.Spool, s.closers = link, link, replica, spool, append(s.closers, spool.Close)
 	return data.HandOver(ctx, db)
 }
 

@@ -172,7 +172,9 @@ func (c *crew) behindNginx(folder string) (address string) {
 	const config = `daemon off; master_process off; pid pid; events {} http { access_log off;
 		client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;`
 	nginx := exec.CommandContext(c.t.Context(), realserver.Program(c.t, "nginx"), "-p", folder, "-e", "stderr", "-c", "nginx.conf")
-	nginx.Stderr = c.t.Output()
+	if nginx.Stderr = c.t.Output(); os.Geteuid() == 0 { // its default group may not exist
+		nginx.Args = append(nginx.Args, "-g", "user root;")
+	}
 	if err := errors.Join(os.WriteFile(filepath.Join(folder, "nginx.conf"), []byte(config+strings.NewReplacer(own...).Replace(documented)+"}"), 0o600), nginx.Start()); err != nil {
 		c.t.Fatal(err)
 	}

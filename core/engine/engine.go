@@ -33,7 +33,7 @@ type Surroundings struct {
 
 	// These are set in team mode.
 	Team    Team
-	Replica string // this one's name
+	Replica string // this one's name; empty for a passing command
 	Spool   ledger.Spool
 }
 

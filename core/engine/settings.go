@@ -58,11 +58,11 @@ func (e *Engine) newSetup(settings Settings, old *setup) *setup {
 	return s
 }
 
-// rejoin tells the team of what its limits have missed.
-func (s *setup) rejoin() {
+// followLimits keeps each throttle in step with the team's.
+func (s *setup) followLimits(sightings []throttle.Sighting) {
 	for _, throttles := range []map[string]*throttle.Throttle{s.keyThrottles, s.providerThrottles} {
 		for _, limit := range throttles {
-			limit.Rejoin()
+			limit.Follow(sightings)
 		}
 	}
 }

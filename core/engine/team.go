@@ -29,6 +29,7 @@ const (
 type Team interface {
 	ledger.Team
 	Amend(ctx context.Context, limit string, change func(throttle.Standing) throttle.Standing) error
+	Sightings(context.Context) ([]throttle.Sighting, error)
 	Replicas() []string
 
 	// ProposePolicy gives the team its first policy, unless it has one.
@@ -49,19 +50,22 @@ type member struct {
 	line      *semaphore.Weighted
 	confirmed time.Time // when the last that succeeded began; guarded by line
 	// owed counts the switches to local_only that the team may not have heard of. It is guarded by switching.
-	owed int
+	owed  int
+	aloof bool // it keeps to local_only whatever the team's policy
 }
 
 // join takes the team's policy. A lock in the data folder is a switch that the team has yet to hear of.
+// A passing command, which has no name, tells the team neither that nor its config's policy.
 func (m *member) join(ctx context.Context) error {
 	m.amendPolicy(func(state *core.PolicyState) {
-		state.Shared = true
-		if state.Locked {
+		if state.Shared, m.aloof = true, state.Locked && m.replica == ""; state.Locked && !m.aloof {
 			m.owed++
 		}
 	})
-	if err := m.team.ProposePolicy(ctx, m.Policy().Policy); err != nil {
-		return err
+	if m.replica != "" {
+		if err := m.team.ProposePolicy(ctx, m.Policy().Policy); err != nil {
+			return err
+		}
 	}
 	_ = m.consult("") // if it fails, the replica starts in local_only and says why
 	return nil
@@ -73,7 +77,7 @@ func (m *member) follow(ctx context.Context) {
 	defer stop()
 	for {
 		if m.consult("") == nil {
-			m.setup.Load().rejoin()
+			m.followLimits(ctx)
 		}
 		select {
 		case <-ctx.Done():
@@ -81,6 +85,14 @@ func (m *member) follow(ctx context.Context) {
 		case <-news:
 		case <-time.After(patience):
 		}
+	}
+}
+
+func (m *member) followLimits(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if sightings, err := m.team.Sightings(ctx); err == nil { // the next look is a second away
+		m.setup.Load().followLimits(sightings)
 	}
 }
 
@@ -134,6 +146,9 @@ func (m *member) adopt(policy core.Policy, paid int) {
 	}
 	if paid > 0 {
 		_ = m.latch.Set(false) // if it stays, the next start is only stricter
+	}
+	if m.aloof {
+		policy = core.LocalOnly
 	}
 	m.Notice("team", nil)
 	state := m.Policy()
@@ -236,7 +251,12 @@ func (m *member) Amend(limit string, change func(throttle.Standing) throttle.Sta
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	return m.team.Amend(ctx, limit, change)
+	err := m.team.Amend(ctx, limit, change)
+	if err != nil {
+		err = fmt.Errorf("keeping to a share of the rate limits, since the team's count is out of reach: %w", err)
+	}
+	m.Notice("limits", err)
+	return err
 }
 
 // Replicas implements throttle.Team.

@@ -13,6 +13,7 @@ import (
 	"signalbox/core/notify"
 	"signalbox/core/registry"
 	"signalbox/core/routing"
+	"signalbox/core/throttle"
 )
 
 // muteTeam sends no news, and its answers come late, as they would to a replica that is frozen: whatever its deadline.
@@ -37,9 +38,10 @@ func (m *muteTeam) Policy(context.Context) (core.Policy, error) {
 	return policy, nil
 }
 
-func (*muteTeam) ProposePolicy(context.Context, core.Policy) error { return nil }
-func (*muteTeam) PolicyNews() *notify.Signal                       { return new(notify.Signal) }
-func (*muteTeam) Balance(context.Context, string, func(ledger.Balance) core.Nanos) error {
+func (*muteTeam) ProposePolicy(context.Context, core.Policy) error       { return nil }
+func (*muteTeam) PolicyNews() *notify.Signal                             { return new(notify.Signal) }
+func (*muteTeam) Sightings(context.Context) ([]throttle.Sighting, error) { return nil, nil }
+func (*muteTeam) Balance(context.Context, string, string, func(ledger.Balance) core.Nanos) error {
 	return nil
 }
 
@@ -79,7 +81,7 @@ func onMuteTeam(t *testing.T, test func(e *Engine, team *muteTeam, far *distant)
 			Providers: []registry.Spec{{Name: "near", Backend: instant{}, Loopback: true}, {Name: "far", Backend: far}},
 			Rules:     routing.Rules{Allow: []core.AllowRule{{Provider: "far", Models: []string{"*"}}}},
 			Policy:    core.LocalOnly, Limits: Limits{WholeAnswer: time.Minute, HeldBytes: 1 << 20},
-		}, Surroundings{Latch: instant{}, Team: team})
+		}, Surroundings{Latch: instant{}, Team: team, Replica: "a"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -25,7 +25,7 @@ type Books struct {
 type Ledger struct {
 	books Books
 	spent chan struct{}
-	// visit is held for each use of the books, so that a batch is never counted both there and here, or in neither.
+	// visit keeps sending from being replaced while the team's totals are read, which may be from before it was stored.
 	visit *semaphore.Weighted
 
 	mu           sync.Mutex
@@ -33,7 +33,8 @@ type Ledger struct {
 	dayEnds      time.Time
 	today, month core.Tally
 	reserved     core.Nanos
-	sending      Batch // the last one made; its tallies stay until they are known to be stored
+	sending      Batch // the last one made
+	sent         int   // the number of the last that is known to be stored; only Run uses it
 	pending      map[core.Account]core.Tally
 }
 

@@ -13,7 +13,7 @@ import (
 const (
 	// storeEvery is how soon usage is stored. Spend is stored at once.
 	storeEvery   = time.Second
-	storeTimeout = 5 * time.Second
+	storeTimeout = 2 * time.Second
 	// maxPending bounds what is kept while the store fails.
 	maxPending = 10_000
 )
@@ -80,11 +80,10 @@ func (l *Ledger) Run(ctx context.Context, report func(error)) {
 func (l *Ledger) flush(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := l.visit.Acquire(ctx, 1); err != nil {
+	if err := l.send(ctx); err != nil { // one that has failed before
 		return err
 	}
-	defer l.visit.Release(1)
-	if err := l.send(ctx); err != nil { // one that has failed before
+	if err := l.visit.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	l.mu.Lock()
@@ -93,20 +92,17 @@ func (l *Ledger) flush(ctx context.Context) error {
 		clear(l.pending)
 	}
 	l.mu.Unlock()
+	l.visit.Release(1)
 	return l.send(ctx)
 }
 
-func (l *Ledger) send(ctx context.Context) error {
-	if len(l.sending.Tallies) == 0 {
-		return nil
+func (l *Ledger) send(ctx context.Context) (err error) {
+	if l.sent < l.sending.Number {
+		if err = l.books.Store.Add(ctx, l.sending); err == nil {
+			l.sent = l.sending.Number
+		}
 	}
-	if err := l.books.Store.Add(ctx, l.sending); err != nil {
-		return err
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.sending.Tallies = nil
-	return nil
+	return err
 }
 
 func (l *Ledger) spool(needed bool) error {

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"signalbox/core"
@@ -11,12 +10,14 @@ import (
 // A Team keeps the budget that replicas share.
 type Team interface {
 	// Balance calls hold at most once, while no other replica can, and stores what this one now holds of the budget.
-	Balance(ctx context.Context, day string, hold func(Balance) core.Nanos) error
+	Balance(ctx context.Context, day, writer string, hold func(Balance) core.Nanos) error
 }
 
 // A Balance is what the whole team has spent, as far as that is stored.
 type Balance struct {
 	Today, Month core.Tally
+	// LastBatch is the number of the writer's last that those include.
+	LastBatch int
 	// HeldElsewhere is what other replicas have reserved, or have spent and not yet stored.
 	HeldElsewhere core.Nanos
 }
@@ -28,13 +29,17 @@ func (l *Ledger) balance(ctx context.Context, reserve func(heldElsewhere core.Na
 	}
 	defer l.visit.Release(1)
 	asked := time.Now()
-	return l.books.Team.Balance(ctx, asked.Format(time.DateOnly), func(team Balance) (unstored core.Nanos) {
+	return l.books.Team.Balance(ctx, asked.Format(time.DateOnly), l.sending.Writer, func(team Balance) (unstored core.Nanos) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.setDay(asked)
 		l.today, l.month = team.Today, team.Month
 		l.turnDay(time.Now())
-		for _, tally := range slices.Concat(l.sending.Tallies, l.next().Tallies) {
+		tallies := l.next().Tallies
+		if l.sending.Number > team.LastBatch {
+			tallies = append(tallies, l.sending.Tallies...)
+		}
+		for _, tally := range tallies {
 			l.count(tally)
 			unstored += tally.Cost
 		}

@@ -1,6 +1,9 @@
 package throttle
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Team keeps the limits that replicas share.
 type Team interface {
@@ -56,22 +59,44 @@ func (t *Throttle) amendShared(shared Standing, change func(time.Time, others)) 
 	defer t.mu.Unlock()
 	now := time.Now()
 	if t.apart { // so that the end of an outage is no fresh burst
-		shared.Requests, shared.Tokens = max(shared.Requests, t.requests.owed(now)), max(shared.Tokens, t.tokens.owed(now))
+		shared, t.apart = t.greater(shared, now), false
 	}
-	t.requests.whole, t.tokens.whole, t.apart = now.Add(shared.Requests), now.Add(shared.Tokens), false
+	t.owe(shared, now)
 	change(now, others{running: shared.Running})
 	return Standing{Requests: t.requests.owed(now), Tokens: t.tokens.owed(now), Running: t.running}
 }
 
-// Rejoin tells the team what it has missed, if anything: else a place that was freed during an outage would stay taken.
-func (t *Throttle) Rejoin() {
+// A Sighting is a limit as the team has stored it. Its Running is this replica's count.
+type Sighting struct {
+	Limit string
+	Standing
+}
+
+// Follow notes what the other replicas have used, so that an outage shares out only what was left. And it tells
+// the team what that has missed: else a place that was freed during an outage would stay taken.
+func (t *Throttle) Follow(sightings []Sighting) {
 	if t == nil {
 		return
 	}
+	var stored Standing
+	if at := slices.IndexFunc(sightings, func(s Sighting) bool { return s.Limit == t.name }); at >= 0 {
+		stored = sightings[at].Standing
+	}
 	t.mu.Lock()
-	apart := t.apart
+	now := time.Now()
+	t.owe(t.greater(stored, now), now)
+	untold := t.apart || stored.Running != t.running
 	t.mu.Unlock()
-	if apart {
+	if untold {
 		t.amend(unchanged)
 	}
+}
+
+// greater is the standing with each debt at least what is known here.
+func (t *Throttle) greater(s Standing, now time.Time) Standing {
+	return Standing{max(s.Requests, t.requests.owed(now)), max(s.Tokens, t.tokens.owed(now)), s.Running}
+}
+
+func (t *Throttle) owe(s Standing, now time.Time) {
+	t.requests.whole, t.tokens.whole = now.Add(s.Requests), now.Add(s.Tokens)
 }

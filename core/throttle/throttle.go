@@ -2,6 +2,7 @@
 package throttle
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -11,26 +12,29 @@ import (
 
 // A Throttle is safe for concurrent use. A nil one lets everything through.
 type Throttle struct {
-	name  string
-	rates core.Rates
-	team  Team // nil outside team mode
+	name string
+	team Team // nil outside team mode
 
 	mu               sync.Mutex
+	rates            core.Rates
 	requests, tokens allowance
 	running          int
 	apart            bool // it has changed, and the team has not been told
 }
 
-// For returns a throttle for the rates: the old one if they are unchanged, so that a reload refills nothing.
-// With a team, it shares its limits with every replica's throttle of that name.
+// For returns a throttle for the rates. It reuses an old one, so that a reload forgets no request under way, and
+// refills nothing unless the rates have changed. With a team, it shares its limits with every replica's throttle of that name.
 func For(name string, rates core.Rates, team Team, old *Throttle) *Throttle {
-	switch {
-	case rates == core.Rates{}:
+	if rates == (core.Rates{}) {
 		return nil
-	case old != nil && old.rates == rates:
-		return old
 	}
-	return &Throttle{name: name, rates: rates, team: team, requests: allowance{perMinute: rates.RequestsPerMinute}, tokens: allowance{perMinute: rates.TokensPerMinute}}
+	t := cmp.Or(old, &Throttle{name: name, team: team})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.rates != rates {
+		t.rates, t.requests, t.tokens = rates, allowance{perMinute: rates.RequestsPerMinute}, allowance{perMinute: rates.TokensPerMinute}
+	}
+	return t
 }
 
 // A Refusal says which limit was reached, and when to come back.
@@ -42,51 +46,61 @@ type Refusal struct {
 // A Pass is one request's place. It must be ended.
 type Pass struct {
 	throttle *Throttle
-	charged  int
+	// Each is 0 without its limit.
+	places, tokens int
 }
 
 // Enter admits a request and charges its estimated tokens, or charges nothing and refuses.
 // A prompt above the limit on tokens gets in when the allowance is whole, and leaves a debt.
-func (t *Throttle) Enter(tokens int) (Pass, *Refusal) {
+func (t *Throttle) Enter(tokens int) (pass Pass, refusal *Refusal) {
 	if t == nil {
 		return Pass{}, nil
 	}
-	var refusal *Refusal
-	charged := min(max(tokens, 1), t.rates.TokensPerMinute)
+	if t.team != nil { // the others can only have used more, so a flood of refusals need not wait for turns
+		t.mu.Lock()
+		refusal = t.judge(t.passFor(tokens), time.Now(), others{})
+		if t.mu.Unlock(); refusal != nil {
+			return Pass{}, refusal
+		}
+	}
 	t.amend(func(now time.Time, rest others) {
-		forRequest, forTokens := t.requests.waitFor(rest.scale(1), now), t.tokens.waitFor(rest.scale(charged), now)
-		switch {
-		case forTokens > forRequest:
-			refusal = &Refusal{fmt.Sprint(t.rates.TokensPerMinute, " tokens a minute"), forTokens}
-		case forRequest > 0:
-			refusal = &Refusal{fmt.Sprint(t.rates.RequestsPerMinute, " requests a minute"), forRequest}
-		case t.rates.Concurrency > 0 && rest.scale(t.running)+rest.running >= t.rates.Concurrency:
-			refusal = &Refusal{fmt.Sprint(t.rates.Concurrency, " at once"), time.Second}
-		default:
-			t.running += t.place()
+		if refusal = t.judge(t.passFor(tokens), now, rest); refusal == nil {
+			pass = t.passFor(tokens)
+			t.running += pass.places
 			t.requests.charge(rest.scale(1), now)
-			t.tokens.charge(rest.scale(charged), now)
+			t.tokens.charge(rest.scale(pass.tokens), now)
 		}
 	})
-	if refusal != nil {
-		return Pass{}, refusal
+	return pass, refusal
+}
+
+func (t *Throttle) passFor(tokens int) Pass {
+	return Pass{t, min(t.rates.Concurrency, 1), min(max(tokens, 1), t.rates.TokensPerMinute)}
+}
+
+func (t *Throttle) judge(pass Pass, now time.Time, rest others) *Refusal {
+	switch forRequest, forTokens := t.requests.waitFor(rest.scale(1), now), t.tokens.waitFor(rest.scale(pass.tokens), now); {
+	case forTokens > forRequest:
+		return &Refusal{fmt.Sprint(t.rates.TokensPerMinute, " tokens a minute"), forTokens}
+	case forRequest > 0:
+		return &Refusal{fmt.Sprint(t.rates.RequestsPerMinute, " requests a minute"), forRequest}
+	case pass.places > 0 && rest.scale(t.running)+rest.running >= t.rates.Concurrency:
+		return &Refusal{fmt.Sprint(t.rates.Concurrency, " at once"), time.Second}
+	default:
+		return nil
 	}
-	return Pass{t, charged}, nil
 }
 
 // End frees the place, and charges the tokens that were used beyond the estimate.
 func (p Pass) End(tokens int) {
-	t, more := p.throttle, max(tokens-p.charged, 0)
-	if t != nil && (t.rates.Concurrency > 0 || t.rates.TokensPerMinute > 0 && more > 0) {
+	t, more := p.throttle, max(tokens-p.tokens, 0)
+	if p.places > 0 || p.tokens > 0 && more > 0 {
 		t.amend(func(now time.Time, rest others) {
-			t.running -= t.place()
+			t.running -= p.places
 			t.tokens.charge(rest.scale(more), now)
 		})
 	}
 }
-
-// place is what a request adds to running, which is counted only under a limit.
-func (t *Throttle) place() int { return min(t.rates.Concurrency, 1) }
 
 // Quotas says what is left; nil if there is no throttle.
 func (t *Throttle) Quotas() *core.Quotas {

@@ -78,3 +78,14 @@ func TestABurstIsExactlyTheLimit(t *testing.T) {
 		}
 	})
 }
+
+func TestAChangeOfRatesForgetsNoRequest(t *testing.T) {
+	old := For("k", core.Rates{Concurrency: 1}, nil, nil)
+	pass, _ := old.Enter(1)
+	raised := For("k", core.Rates{Concurrency: 3}, nil, old)
+	beside := admitted(raised)
+	pass.End(1)
+	if after := admitted(raised); beside != 2 || after != 1 {
+		t.Errorf("%d got in beside the first, and %d after it", beside, after)
+	}
+}
