@@ -93,7 +93,7 @@ func TestARoomInTmuxOnRealOllama(t *testing.T) {
 	console = open("--listen", realserver.FreeAddress(t))
 	console.shows(`Say hello`)
 	console.press("Enter")
-	console.shows(`talker ✓ 2.*thinker ✓ 4.*endless ⊘ 2`)
+	console.shows(`\(talker\) ✓ 2.*thinker ✓ 4.*\(endless\) ⊘ 2`)
 	console.shows(`Document it`)
 	sh := newShell(t, dir, "")
 	stored := sh.run(0, "rooms export "+gjson.Get(sh.run(0, "rooms list --json"), "rooms.0.id").String())
