@@ -14,7 +14,7 @@ import (
 )
 
 // oneWrite is the most that the transport sends along with the headers. It does so only for a reader that it knows.
-const oneWrite = 4 << 10
+const oneWrite = 3 << 10
 
 func readerOf(body []byte) io.ReadCloser {
 	if len(body) < oneWrite {

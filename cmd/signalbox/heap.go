@@ -10,9 +10,9 @@ import (
 // How much garbage may pile up between collections. By Go's default a heap as small as ours
 // would be collected every few dozen requests, and one that holds thousands of streams would double.
 const (
-	servingGarbage = 9 << 20
+	servingGarbage = 10 << 20
 	consoleGarbage = 32 << 20 // the console's history makes each collection dearer
-	garbageShare   = 10       // percent of a large heap
+	garbageShare   = 5        // percent of a large heap
 )
 
 // allowedGarbage is a setting of the whole process, as the collector is.

@@ -15,7 +15,7 @@ import (
 
 const (
 	// A stream starts with a small buffer, and doubles it while reads fill it.
-	smallBuffer = 4 << 10
+	smallBuffer = 1 << 10
 	largeBuffer = 32 << 10
 )
 
