@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 	"unsafe"
@@ -16,7 +17,7 @@ const readAhead = 32 << 10
 
 var buffers = sync.Pool{New: func() any { return new([readAhead]byte) }}
 
-// A leanConn differs from a TCPConn in two ways. It holds a read buffer only while that has
+// A leanConn is cheaper than a TCPConn. It holds a read buffer only while that has
 // bytes in it. And it does not announce its system calls, which never block, to Go's scheduler:
 // each announcement wakes the monitor thread, and that doubles the cost of passing on a token.
 type leanConn struct {
@@ -93,6 +94,9 @@ func (c *leanConn) holdsMore() bool {
 }
 
 func (c *leanConn) Write(p []byte) (int, error) {
+	if len(p) < readAhead { // a busy proxy's small writes then leave together, and wake their readers' core once
+		runtime.Gosched()
+	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	return c.writing.run("write", c.raw.Write, p)

@@ -10,7 +10,7 @@ import (
 // How much garbage may pile up between collections. By Go's default a heap as small as ours
 // would be collected every few dozen requests, and one that holds thousands of streams would double.
 const (
-	servingGarbage = 10 << 20
+	servingGarbage = 9 << 20
 	consoleGarbage = 32 << 20 // the console's history makes each collection dearer
 	garbageShare   = 5        // percent of a large heap
 )
