@@ -101,7 +101,7 @@ func Explanations() []Explanation {
 		{EvictsModel, StageRank, "Loading the model would push out another that is in use.", ""},
 		{Queued, StageRank, "Other requests are ahead on this model.", ""},
 		{ProviderDown, StageRank, "The provider cannot be reached, so it is tried last.", "Start the server, or correct its url."},
-		{ProviderDegraded, StageRank, "The provider failed lately, so healthy ones go first.", "Look at the server's own log."},
+		{ProviderDegraded, StageRank, "The provider failed lately, so healthy ones go first.", "Mend the cause; the server's own log may say more."},
 		{RemoteFallback, StageRank, "The model runs remotely, and is used only once no local one is left.", ""},
 		{AnswerCapped, StageNote, "The answer was limited to the tokens that the budget can still pay for.", ""},
 		{CacheHit, StageNote, "The answer came from the cache, and nothing was sent.", ""},

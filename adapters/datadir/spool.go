@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -73,6 +74,9 @@ func (d Dir) handOver(ctx context.Context, store ledger.Store, name string) erro
 	}
 	defer unlock(lock)
 	text, err := d.read(name)
+	if errors.Is(err, fs.ErrNotExist) { // another has just stored it
+		return nil
+	}
 	if err != nil {
 		return err
 	}

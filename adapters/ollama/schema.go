@@ -190,12 +190,20 @@ func (w *schemaWriter) keyword(keyword string, value subschema, layers []subsche
 	case keyword == "required", keyword == "properties", keyword == "type", keyword == "enum", keyword == "anyOf",
 		keyword == "description" && kind != rawjson.String: // in a form that the daemon rejects
 		w.lose(keyword, inProperty)
+	case at != inItems && mistaken(keyword):
+		w.lose(keyword, at)
 	default:
 		w.Key(keyword).Raw("", value.Raw())
 		if keyword != "$schema" && keyword != "title" {
 			w.lose(keyword, at)
 		}
 	}
+}
+
+// mistaken reports whether the daemon, which ignores letter case, would take an unknown keyword for one that it reads.
+func mistaken(keyword string) bool {
+	return slices.ContainsFunc([]string{"type", "description", "enum", "items", "anyOf", "properties", "required", "$defs"},
+		func(known string) bool { return keyword != known && strings.EqualFold(keyword, known) })
 }
 
 func (w *schemaWriter) schemas(key string, list subschema, at place) {

@@ -26,6 +26,8 @@ const (
 const presences = `pg_locks WHERE locktype = 'advisory' AND classid = ` + presenceClass +
 	` AND objsubid = 2 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`
 
+const isAbsent = `hashtext(writer)::oid NOT IN (SELECT objid FROM ` + presences + `)`
+
 // A session is one unbroken time of being in touch. Its cause says how it ended.
 type session struct {
 	context.Context //nolint:containedctx // it is one
@@ -127,11 +129,13 @@ func (l *Link) listen(ctx context.Context, conn *pgx.Conn) error {
 func (l *Link) beat(ctx context.Context, conn *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
-	if l.regrouped() {
-		if _, err := conn.Exec(ctx, `DELETE FROM team_holds WHERE (name, writer) IN (SELECT name, writer FROM team_holds
-			WHERE hashtext(writer)::oid NOT IN (SELECT objid FROM `+presences+`) FOR UPDATE SKIP LOCKED)`); err != nil {
-			return err
-		}
+	rows, _ := conn.Query(ctx, `SELECT DISTINCT writer, `+isAbsent+` FROM team_holds`)
+	dead, _, err := l.callRoll(rows)
+	if len(dead) > 0 && err == nil {
+		_, err = conn.Exec(ctx, `DELETE FROM team_holds WHERE (name, writer) IN (SELECT name, writer FROM team_holds WHERE writer = ANY($1) FOR UPDATE SKIP LOCKED)`, dead)
+	}
+	if err != nil {
+		return err
 	}
 	return l.countReplicas(ctx, conn)
 }
@@ -149,22 +153,33 @@ func (l *Link) countReplicas(ctx context.Context, conn *pgx.Conn) error {
 // Replicas names those that were running when the database was last heard from.
 func (l *Link) Replicas() []string { return *l.replicas.Load() }
 
-// Dead reports whether another process has gone. In doubt it has not.
-func (l *Link) Dead(ctx context.Context, writer string) bool {
-	for l.regrouped() && l.absent(ctx, writer) {
-		since, _ := l.missed.LoadOrStore(writer, time.Now())
-		if time.Since(since.(time.Time)) >= redialTime {
-			return true
+// Dead returns those of the processes that have gone. In doubt one has not.
+func (l *Link) Dead(ctx context.Context, writers []string) []string {
+	for len(writers) > 0 {
+		rows, _ := l.quick.Query(ctx, `SELECT writer, `+isAbsent+` FROM unnest($1::text[]) AS writer`, writers)
+		if dead, unsure, err := l.callRoll(rows); err != nil || !unsure {
+			return dead
 		}
 		notify.Sleep(ctx, retryEvery)
 	}
-	l.missed.Delete(writer)
-	return false
+	return nil
 }
 
-func (l *Link) absent(ctx context.Context, writer string) (absent bool) {
-	err := l.quick.QueryRow(ctx, `SELECT hashtext($1)::oid NOT IN (SELECT objid FROM `+presences+`)`, writer).Scan(&absent)
-	return err == nil && absent
+// callRoll reads whether each writer is absent. One is dead only once it has had time to come back, and until then it is unsure.
+func (l *Link) callRoll(rows pgx.Rows) (dead []string, unsure bool, err error) {
+	var writer string
+	var absent bool
+	_, err = pgx.ForEachRow(rows, []any{&writer, &absent}, func() error {
+		if !absent || !l.regrouped() {
+			l.missed.Delete(writer)
+		} else if since, _ := l.missed.LoadOrStore(writer, time.Now()); time.Since(since.(time.Time)) >= redialTime {
+			dead = append(dead, writer)
+		} else {
+			unsure = true
+		}
+		return nil
+	})
+	return dead, unsure, err
 }
 
 // A Topic is something that processes tell each other of.

@@ -15,6 +15,9 @@ import (
 // readAhead takes in a burst of tokens, or the start of a large request, with one call.
 const readAhead = 32 << 10
 
+// ReadBuffer is all that a reader of a Lean connection needs to keep, since that reads ahead.
+const ReadBuffer = 1 << 10
+
 var buffers = sync.Pool{New: func() any { return new([readAhead]byte) }}
 
 // A leanConn is cheaper than a TCPConn. It holds a read buffer only while that has
@@ -85,12 +88,12 @@ func (c *leanConn) takeAhead(p []byte) int {
 	return count
 }
 
-func (c *leanConn) holdsMore() bool {
+func (c *leanConn) held() int {
 	if !c.reading.TryLock() { // then a read is waiting for more
-		return false
+		return 0
 	}
 	defer c.reading.Unlock()
-	return len(c.ahead) > 0
+	return len(c.ahead)
 }
 
 func (c *leanConn) Write(p []byte) (int, error) {

@@ -3,10 +3,12 @@ package socket
 
 import "net"
 
-// HasArrived reports whether the connection is Lean, and holds bytes that have yet to be read.
-func HasArrived(conn net.Conn) bool {
-	lean, ok := conn.(interface{ holdsMore() bool })
-	return ok && lean.holdsMore()
+// Arrived is how many bytes a Lean connection holds that have yet to be read; 0 for any other.
+func Arrived(conn net.Conn) int {
+	if lean, ok := conn.(interface{ held() int }); ok {
+		return lean.held()
+	}
+	return 0
 }
 
 // Listener returns a listener whose connections are Lean.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"slices"
 
 	"signalbox/core/rooms"
 )
@@ -18,7 +17,7 @@ func (a abandoned) none() bool { return len(a.writers)+len(a.requests) == 0 }
 // abandoned finds them, given the requests of the changes that are in doubt.
 func (t transaction) abandoned(doubtful []string) (abandoned, error) {
 	others, err := collect(t, column[string], `SELECT DISTINCT writer FROM room_messages WHERE status = 'streaming' AND writer <> $1`, t.Self())
-	return abandoned{slices.DeleteFunc(others, func(writer string) bool { return !t.Dead(t.ctx, writer) }), doubtful}, err
+	return abandoned{t.Dead(t.ctx, others), doubtful}, err
 }
 
 // interrupt ends them.

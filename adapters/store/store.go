@@ -24,9 +24,9 @@ type Store struct {
 type database interface {
 	wordIndex
 
-	// Self names this process, and Dead reports whether another has gone.
+	// Self names this process, and Dead returns those of the others that have gone.
 	Self() string
-	Dead(ctx context.Context, writer string) bool
+	Dead(ctx context.Context, writers []string) []string
 
 	// guard runs one transaction's work, and decides whether ctx may cut it off.
 	guard(ctx context.Context, change subject, work func(context.Context) error) error

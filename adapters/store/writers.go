@@ -59,13 +59,17 @@ func (w *writers) alone(ctx context.Context, start func() error) error {
 
 func (w *writers) othersAlive() bool {
 	names, _ := fs.Glob(os.DirFS(w.folder), writerPrefix+"*")
-	return len(slices.DeleteFunc(names, func(name string) bool { return name == w.self || w.Dead(context.Background(), name) })) > 0
+	return len(slices.DeleteFunc(names, func(name string) bool { return name == w.self || w.dead(name) })) > 0
 }
 
 func (w *writers) Self() string { return w.self }
 
-// Dead reports whether another process has gone, and if so removes its file.
-func (w *writers) Dead(_ context.Context, name string) bool {
+func (w *writers) Dead(_ context.Context, names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !w.dead(name) })
+}
+
+// dead reports whether another process has gone, and if so removes its file.
+func (w *writers) dead(name string) bool {
 	lock := w.lockOf(name)
 	free, _ := lock.TryRLock() // shared, so that two who ask at once do not take each other for it
 	if free {

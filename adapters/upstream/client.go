@@ -67,8 +67,8 @@ func New(options Options) *Client {
 		DisableCompression:     true,
 		MaxIdleConnsPerHost:    256,
 		MaxResponseHeaderBytes: 1 << 20,
-		// Each open stream holds both buffers, and the socket reads ahead anyway.
-		ReadBufferSize:  1 << 10,
+		// Each open stream holds both buffers.
+		ReadBufferSize:  socket.ReadBuffer,
 		WriteBufferSize: oneWrite,
 		// Model servers close a connection after five idle seconds, and a prompt sent just then is lost.
 		IdleConnTimeout: 4500 * time.Millisecond,

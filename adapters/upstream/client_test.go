@@ -2,11 +2,16 @@ package upstream
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
+
+	"signalbox/core"
+	"signalbox/core/wire/frames"
 )
 
 func TestOnlyARemoteProviderUsesTheEnvironmentsProxy(t *testing.T) {
@@ -33,5 +38,42 @@ func TestARefusalOnceConnectedSendsNoByteOfThePrompt(t *testing.T) {
 	server.Close()
 	if !errors.Is(err, refusal) || len(heard) > 0 {
 		t.Errorf("the server heard %q, and the error is %v", heard, err)
+	}
+}
+
+type noSink struct{ core.Sink }
+
+func (noSink) Flush() error { return nil }
+
+func TestAnEventOfAnySizeDoesNotWaitForTheNext(t *testing.T) {
+	sizes, heard := []int{40_000, 1, 1000, 2000, 3000, 5000, 9000, 20_000, 3000}, make(chan struct{}, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack() // so that each chunk leaves in one piece
+		defer conn.Close()
+		_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+		for _, size := range sizes {
+			_, _ = fmt.Fprintf(conn, "%x\r\n%s\n\r\n", size+1, strings.Repeat("a", size))
+			select {
+			case <-heard:
+			case <-time.After(10 * time.Second):
+				t.Errorf("an event of %d bytes was held back", size)
+				return
+			}
+		}
+	}))
+	defer server.Close()
+	address, _ := ParseURL(server.URL)
+	client := New(Options{URL: address, MaxEvent: 1 << 20})
+	err := client.Send(t.Context(), Prompt{Endpoint: address, Body: []byte("{}"), Stream: true}, noSink{}, func(source *frames.Reader, _ func()) error {
+		for _, size := range sizes {
+			if line, err := source.Line(); len(line) != size {
+				return fmt.Errorf("got %d bytes of %d: %w", len(line), size, err)
+			}
+			heard <- struct{}{}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }

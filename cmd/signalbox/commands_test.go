@@ -120,3 +120,15 @@ func TestDoctorGivesEachFindingItsFix(t *testing.T) {
 		`["proxy","provider gone","provider gateway","provider empty","alias typo","alias m"]`)
 	same(t, "fixes", len(problems.Get("#.fix").Array()), len(problems.Array()))
 }
+
+func TestNothingStandsInForASignalboxThatWasMeant(t *testing.T) {
+	cloud := fake.Compatible(t, "x", "gpt")
+	rest := "\nallow_remote: [{provider: c, models: ['*']}]\nproviders: [{name: c, type: openai, url: '" + cloud.URL + "'}]"
+	r := startRouter(t, "%s", "policy: local_only"+rest)
+	sh := newShell(t, r.dataDir, "policy: local_preferred"+rest)
+
+	contains(t, sh.run(3, "ask -m gpt hi --listen "+realserver.FreeAddress(t)), "no Signalbox is running")
+	t.Setenv("SIGNALBOX_CONTROL_KEY", "another's")
+	contains(t, sh.run(1, "ask -m gpt hi"), "refuses the control token")
+	same(t, "prompts", len(cloud.Prompts()), 0)
+}

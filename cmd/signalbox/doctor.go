@@ -117,6 +117,11 @@ func (d *doctor) examine(cmd *cobra.Command, f *flags) {
 		d.mirror(e, *running)
 	}
 	d.policy(e.Policy(), confirmed)
+	if running != nil && len(e.Providers()) == 0 && len(running.Providers) > 0 {
+		d.find(note, "providers", "", "This shell finds none, as after `signalbox env`, so these are the running Signalbox's.")
+		d.providers(running.Providers)
+		return
+	}
 	d.providers(e.Providers())
 	d.names(e, settings)
 }

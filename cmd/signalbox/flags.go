@@ -29,7 +29,7 @@ func (f *flags) register(root *cobra.Command) {
 	set := root.PersistentFlags()
 	set.StringVar(&f.config, "config", "", "config `file` (SIGNALBOX_CONFIG; default "+config.DefaultPath()+")")
 	set.StringVar(&f.listen, "listen", "", "`host:port` of the proxy (SIGNALBOX_LISTEN; default 127.0.0.1:11480)")
-	set.StringVar(&f.policy, "policy", "", "`name` of the policy to start with (SIGNALBOX_POLICY; default local_only)")
+	set.StringVar(&f.policy, "policy", "", "`name` of the policy to start with, or to hold ask to (SIGNALBOX_POLICY; default local_only)")
 	set.StringVar(&f.dataDir, "data-dir", "", "data `folder` (SIGNALBOX_DATA_DIR; default "+datadir.Default()+")")
 	set.StringVar(&f.replica, "replica", "", "`name` of this replica in team mode (SIGNALBOX_REPLICA; default host:port)")
 	set.StringVar(&f.theme, "theme", "", "`name` of the console's theme (SIGNALBOX_THEME)")
@@ -141,7 +141,7 @@ func (f *flags) look(console config.Console) (tui.Look, error) {
 	name := cmp.Or(f.theme, os.Getenv("SIGNALBOX_THEME"), console.Theme, base.Name)
 	at := slices.IndexFunc(look.Themes, func(t themes.Theme) bool { return strings.EqualFold(t.Name, name) })
 	if at < 0 {
-		return look, misuse{fmt.Errorf("--theme or console.theme names no theme; there are: %s", strings.Join(themeNames(look.Themes), ", "))}
+		return look, misuse{fmt.Errorf("--theme, SIGNALBOX_THEME or the config's console.theme names no theme; there are: %s", strings.Join(themeNames(look.Themes), ", "))}
 	}
 	look.Themes = slices.Concat(look.Themes[at:], look.Themes[:at])
 	return look, nil

@@ -31,6 +31,10 @@ type peer struct {
 	*controlclient.Client
 	settings config.Config
 	nearby   bool
+	// named means that the user has asked for this very one, so nothing may stand in for it.
+	named bool
+	// others means that, if it refuses our token, it is no more than the Signalbox of some other data folder.
+	others bool
 }
 
 // peer finds it: at the URL or --listen if given, else where the data folder says, else where the config would put it.
@@ -58,7 +62,8 @@ func (f *flags) peer(url ...string) (peer, error) {
 	if certificate := data.Certificate(); certificate != nil && (own || nearby && strings.HasSuffix(data.Address(), ":"+base.Port())) {
 		client.Pin(certificate)
 	}
-	return peer{client, settings, nearby}, nil
+	named := len(url) > 0 || f.listen != "" || f.namedListen() != "" && !nearby
+	return peer{client, settings, nearby, named, f.namedListen() == "" && !own && f.data() != datadir.Default()}, nil
 }
 
 // ask makes one call to a peer, and adds the next step to its error.

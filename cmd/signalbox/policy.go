@@ -55,7 +55,7 @@ func (f *flags) reachPolicy(cmd *cobra.Command, wanted core.Policy) (core.Policy
 		}
 		return peer.SetPolicy(ctx, wanted)
 	})
-	if !peer.nearby || !errors.Is(absence, controlclient.ErrNotRunning) {
+	if peer.named || !errors.Is(absence, controlclient.ErrNotRunning) {
 		return state, absence
 	}
 	url, err := f.database()

@@ -93,8 +93,7 @@ func (f *flags) rooms(cmd *cobra.Command, alone func(context.Context) (rooms.Ser
 	var absent bool
 	_, err = ask(cmd, func(ctx context.Context) (core.PolicyState, error) {
 		state, err := peer.Policy(ctx)
-		anothers := rooms.Refused(err, core.CodeUnauthorized) && f.namedListen() == "" // it belongs to some other data folder
-		absent = peer.nearby && (anothers || errors.Is(err, controlclient.ErrNotRunning))
+		absent = !peer.named && errors.Is(err, controlclient.ErrNotRunning) || peer.others && rooms.Refused(err, core.CodeUnauthorized)
 		return state, err
 	})
 	if absent {

@@ -122,7 +122,7 @@ func (t *trip) confirm(choice core.Selection) error {
 	if choice.Locality == core.Local || t.member.confirm() {
 		return nil
 	}
-	return refuseLate(choice, core.RemoteBlockedByPolicy, unconfirmed, 0)
+	return refuseForOutage(choice, unconfirmed)
 }
 
 func retryAfter(err error) time.Duration {

@@ -12,8 +12,9 @@ import (
 
 const (
 	// storeEvery is how soon usage is stored. Spend is stored at once.
-	storeEvery   = time.Second
-	storeTimeout = 2 * time.Second
+	storeEvery = time.Second
+	// A batch gets storeTimeout, and tallyTimeout for each of its round trips.
+	storeTimeout, tallyTimeout = 2 * time.Second, 100 * time.Millisecond
 	// maxPending bounds what is kept while the store fails.
 	maxPending = 10_000
 )
@@ -78,12 +79,10 @@ func (l *Ledger) Run(ctx context.Context, report func(error)) {
 }
 
 func (l *Ledger) flush(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
 	if err := l.send(ctx); err != nil { // one that has failed before
 		return err
 	}
-	if err := l.visit.Acquire(ctx, 1); err != nil {
+	if err := l.visit.Acquire(ctx, 1); err != nil { // its holders have deadlines
 		return err
 	}
 	l.mu.Lock()
@@ -98,6 +97,8 @@ func (l *Ledger) flush(ctx context.Context) error {
 
 func (l *Ledger) send(ctx context.Context) (err error) {
 	if l.sent < l.sending.Number {
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout+time.Duration(len(l.sending.Tallies))*tallyTimeout)
+		defer cancel()
 		if err = l.books.Store.Add(ctx, l.sending); err == nil {
 			l.sent = l.sending.Number
 		}

@@ -22,7 +22,7 @@ type Throttle struct {
 	apart            bool // it has changed, and the team has not been told
 }
 
-// For returns a throttle for the rates. It reuses an old one, so that a reload forgets no request under way, and
+// For returns a throttle for the rates. It reuses an old one, so that a reload forgets no place that is taken, and
 // refills nothing unless the rates have changed. With a team, it shares its limits with every replica's throttle of that name.
 func For(name string, rates core.Rates, team Team, old *Throttle) *Throttle {
 	if rates == (core.Rates{}) {

@@ -74,6 +74,7 @@ func FuzzRequests(f *testing.F) {
 func FuzzSchemas(f *testing.F) {
 	daemon := crossings(f, core.Local)[0]
 	f.Add(schema)
+	f.Add(`{"Required":1,"properties":{"a":{"tYpe":[true],"deſcription":1}}}`)
 	f.Add(`{"$ref":"#/definitions/n/0","definitions":{"n":[{"description":"d","properties":{"next":{"type":["array","null"],"enum":[1],"items":[{"$ref":"#"}],"anyOf":[true]}}}]}}`)
 	f.Fuzz(func(t *testing.T, schema string) {
 		if !json.Valid([]byte(schema)) {
