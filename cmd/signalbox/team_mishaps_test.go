@@ -69,7 +69,7 @@ func TestTeamTakesNoLiveAnswerForDead(t *testing.T) {
 	}
 	outlasts(func(chamber) { // a newcomer is first at a restarted server
 		c.database.Stop()
-		a.signal(syscall.SIGSTOP)
+		a.freeze()
 		c.database.Start()
 		c.shell().run(0, "rooms list")
 		a.signal(syscall.SIGCONT)

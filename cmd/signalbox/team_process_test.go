@@ -66,7 +66,7 @@ func TestTeamBindsAReplicaThatSleptThroughASwitch(t *testing.T) {
 	go func() { replies <- sleeper.chat("auto") }()
 	eventually(t, "its fallback is planned", func() bool { return len(c.local.Prompts()) == 1 })
 
-	sleeper.signal(syscall.SIGSTOP)
+	sleeper.freeze()
 	close(fail)
 	go func() { replies <- sleeper.chat("gpt") }()
 	go func() { replies <- sleeper.chat("gpt", says("cached")) }()

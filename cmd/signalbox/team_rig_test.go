@@ -86,6 +86,16 @@ func (c *crew) restart(r *replica) {
 
 func (r *replica) signal(signal syscall.Signal) { _ = r.process.Process.Signal(signal) }
 
+// freeze returns once every thread has stopped, which on a busy machine is well after the signal.
+func (r *replica) freeze() {
+	r.t.Helper()
+	r.signal(syscall.SIGSTOP)
+	eventually(r.t, "it has stopped", func() bool {
+		changed, _ := syscall.Wait4(r.process.Process.Pid, nil, syscall.WUNTRACED|syscall.WNOHANG, nil)
+		return changed > 0
+	})
+}
+
 func (r *replica) end(signal syscall.Signal) {
 	r.signal(signal)
 	_ = r.process.Wait()
