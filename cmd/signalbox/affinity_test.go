@@ -84,7 +84,7 @@ func TestTwoRealOllamasLoadLessThanUnderRoundRobin(t *testing.T) {
 		return daemon
 	}
 	routed, inTurn := againstRoundRobin(t, "ollama", server, "talker", "endless", "talker", "endless")
-	if routed.swaps > inTurn.swaps*3/4 { // the time is only logged, since a busy machine stretches it
+	if routed.swaps > inTurn.swaps/2 { // the time is only logged, since a busy machine stretches it
 		t.Errorf("the daemons loaded a model %d times, and %d under round robin", routed.swaps, inTurn.swaps)
 	}
 }
