@@ -63,7 +63,8 @@ func (f *flags) peer(url ...string) (peer, error) {
 		client.Pin(certificate)
 	}
 	named := len(url) > 0 || f.listen != "" || f.namedListen() != "" && !nearby
-	return peer{client, settings, nearby, named, f.namedListen() == "" && !own && f.data() != datadir.Default()}, nil
+	others := nearby && !own && f.namedListen() == "" && f.data() != datadir.Default()
+	return peer{client, settings, nearby, named, others}, nil
 }
 
 // ask makes one call to a peer, and adds the next step to its error.
