@@ -77,8 +77,10 @@ func usageCommand(f *flags) *cobra.Command {
 }
 
 func storedUsage(cmd *cobra.Command, f *flags, since string) ([]core.Tally, error) {
-	if peer, err := f.peer(); f.listen != "" && (err != nil || !peer.nearby) {
-		return nil, misuse{errors.New("usage reads the database itself, and cannot ask the Signalbox at --listen; run it there, or with the team's config")}
+	if f.listen != "" {
+		if peer, err := f.peer(); err != nil || !peer.nearby {
+			return nil, misuse{errors.New("usage reads the database itself, and cannot ask the Signalbox at --listen; run it there, or with the team's config")}
+		}
 	}
 	url, err := f.database()
 	if err != nil {

@@ -58,7 +58,10 @@ type member struct {
 // A passing command, which has no name, tells the team neither that nor its config's policy.
 func (m *member) join(ctx context.Context) error {
 	m.amendPolicy(func(state *core.PolicyState) {
-		if state.Shared, m.aloof = true, state.Locked && m.replica == ""; state.Locked && !m.aloof {
+		state.Shared = true
+		if m.replica == "" {
+			m.aloof = state.Locked
+		} else if state.Locked {
 			m.owed++
 		}
 	})

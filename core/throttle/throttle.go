@@ -64,8 +64,9 @@ func (t *Throttle) Enter(tokens int) (pass Pass, refusal *Refusal) {
 		}
 	}
 	t.amend(func(now time.Time, rest others) {
-		if refusal = t.judge(t.passFor(tokens), now, rest); refusal == nil {
-			pass = t.passFor(tokens)
+		wanted := t.passFor(tokens)
+		if refusal = t.judge(wanted, now, rest); refusal == nil {
+			pass = wanted
 			t.running += pass.places
 			t.requests.charge(rest.scale(1), now)
 			t.tokens.charge(rest.scale(pass.tokens), now)
